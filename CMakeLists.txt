@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(reprise VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(REPRISE_TESTS "Build the tests" ON)
+
+add_compile_options(-O2 -Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
+
+# Files that the program needs at run time; see base/resources.h.
+set(REPRISE_RESOURCES ${PROJECT_BINARY_DIR}/lib/reprise)
+file(MAKE_DIRECTORY ${REPRISE_RESOURCES} ${PROJECT_BINARY_DIR}/generated)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/harnesses ${REPRISE_RESOURCES}/harnesses SYMBOLIC)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+add_subdirectory(agents)
+
+reprise_layer(base fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd PkgConfig::archive)
+reprise_layer(model reprise_base reprise_schemas nlohmann_json::nlohmann_json)
+reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis)
+reprise_layer(hypervisor reprise_model reprise_binary)
+reprise_layer(snapshot reprise_hypervisor)
+reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 tomlplusplus::tomlplusplus)
+reprise_layer(executor reprise_snapshot)
+reprise_layer(fuzzer reprise_model)
+reprise_layer(triage reprise_model reprise_binary)
+reprise_layer(debug reprise_triage reprise_executor)
+reprise_layer(cli reprise_debug reprise_fuzzer reprise_guest_images CLI11::CLI11)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cc)
+  target_compile_definitions(reprise_cli PUBLIC REPRISE_VERSION="${PROJECT_VERSION}")
+  add_executable(reprise cli/main.cc)
+  target_link_libraries(reprise PRIVATE reprise_cli)
+  add_dependencies(reprise agents)
+endif()
+
+if(REPRISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,97 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+fs::path make_parent(const fs::path& path) {
+  fs::path parent = path.has_parent_path() ? path.parent_path() : ".";
+  std::error_code error;
+  fs::create_directories(parent, error);
+  if (error) throw HostError("cannot create " + parent.string() + ": " + error.message());
+  return parent;
+}
+
+}  // namespace
+
+Bytes read_file(const fs::path& path) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!fd || ::fstat(fd.get(), &status) < 0) {
+    throw UsageError(path.string() + ": " + std::strerror(errno));
+  }
+  if (S_ISDIR(status.st_mode)) throw UsageError(path.string() + ": is a folder, not a file");
+  // Pipes and /proc report no size, so read until a short count.
+  Bytes contents(status.st_size + 1);
+  size_t size = 0;
+  while (true) {
+    size += read_fully(fd.get(), std::span(contents).subspan(size), path.native());
+    if (size < contents.size()) break;
+    contents.resize(size * 2 + 4096);
+  }
+  contents.resize(size);
+  return contents;
+}
+
+std::string read_text_file(const fs::path& path) {
+  const Bytes contents = read_file(path);
+  std::string_view raw = text_of(contents);
+  if (raw.starts_with("\xef\xbb\xbf")) raw.remove_prefix(3);
+  std::string text;
+  for (size_t i = 0; i < raw.size(); ++i) {
+    if (raw.substr(i, 2) != "\r\n") text += raw[i];
+  }
+  return text;
+}
+
+void write_file(const fs::path& path, ByteView contents, unsigned mode) {
+  std::string temporary = make_parent(path) / ".partial-XXXXXX";
+  const Fd fd =
+      Fd::checked(::mkostemp(temporary.data(), O_CLOEXEC), "cannot write " + path.string());
+  try {
+    write_all(fd.get(), contents, path.native());
+    if (::fchmod(fd.get(), mode) < 0 || ::rename(temporary.c_str(), path.c_str()) < 0) {
+      throw_errno("cannot write " + path.string());
+    }
+  } catch (...) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+}
+
+void link_or_copy(const fs::path& from, const fs::path& to) {
+  make_parent(to);
+  if (::link(from.c_str(), to.c_str()) < 0) write_file(to, read_file(from));
+}
+
+void make_folder_once(const fs::path& path, const std::function<void(const fs::path&)>& fill) {
+  if (fs::exists(path)) return;
+  const TemporaryFolder temporary(make_parent(path));
+  const fs::path contents = temporary.path() / "contents";
+  fs::create_directory(contents);
+  fill(contents);
+  if (::rename(contents.c_str(), path.c_str()) < 0 && errno != ENOTEMPTY && errno != EEXIST) {
+    throw_errno("cannot create " + path.string());
+  }
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string name = parent / ".partial-XXXXXX";
+  make_parent(name);
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make a folder in " + parent.string());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace reprise

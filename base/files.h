@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/fd.h"
+
+namespace reprise {
+
+namespace fs = std::filesystem;
+
+/// Throws UsageError, naming the file, if it is missing, a folder or unreadable.
+Bytes read_file(const fs::path& path);
+
+/// A file that people type: read_file without a byte-order mark and with CRLF turned into LF.
+std::string read_text_file(const fs::path& path);
+
+/// Readers see the old file or the whole new one, never a part. Makes missing parent folders.
+/// The temporary is a dot file beside `path`.
+void write_file(const fs::path& path, ByteView contents, unsigned mode = 0644);
+
+/// Gives `from` a second name, by a hard link where the file system allows and else by a copy.
+void link_or_copy(const fs::path& from, const fs::path& to);
+
+/// Unless `path` exists, has `fill` populate a new folder, which then appears whole at `path`.
+/// Safe when several processes do this at once.
+void make_folder_once(const fs::path& path, const std::function<void(const fs::path&)>& fill);
+
+/// A folder that is removed, with its contents, on destruction.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace reprise

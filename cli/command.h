@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace reprise {
+
+inline constexpr int kExitOk = 0;
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitFinding = 77;
+
+/// One flag or positional argument, and the variable that receives it.
+struct Argument {
+  std::string names;  ///< As CLI11 spells them: "-o,--output", or "TARGET" for a positional.
+  std::variant<bool*, std::string*, uint64_t*, std::optional<uint64_t>*, std::optional<double>*,
+               std::vector<std::string>*>
+      value;
+  std::string help;
+  bool required = false;
+};
+
+/// A subcommand as data, so that only main.cc pays for compiling CLI11. `run` returns the exit code
+/// and keeps alive (by a shared_ptr) the variables that `arguments` point to.
+struct Command {
+  std::string name;
+  std::string help;  ///< Empty hides the command.
+  std::vector<Argument> arguments;
+  std::function<int()> run;
+  std::vector<Command> subcommands;
+};
+
+}  // namespace reprise

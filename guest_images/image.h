@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "base/cpio.h"
+#include "base/files.h"
+#include "model/target_settings.h"
+
+namespace reprise {
+
+/// Debian's cloud kernel, unpacked in the cache.
+struct KernelPackage {
+  std::string release;
+  fs::path image;    ///< The bzImage.
+  fs::path modules;  ///< lib/modules/RELEASE.
+};
+
+/// Downloads it on first use, without root. Never installs it.
+KernelPackage kernel_package();
+
+/// A guest ready to boot.
+struct GuestImage {
+  TargetSettings settings;
+  FileTree files;  ///< The initramfs.
+  std::vector<fs::path> seeds;
+  std::vector<fs::path> dictionaries;
+};
+
+/// `target` is a harness executable, a manifest, a folder with target.toml or a bundled name.
+/// The same target gives the same bytes, and compiled parts are cached, so this is quick when
+/// nothing changed. Throws UsageError for anything else.
+GuestImage build_image(const std::string& target, const KernelPackage& kernel);
+
+}  // namespace reprise

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/outcome.h"
+#include "model/testcase.h"
+
+namespace reprise {
+
+enum class EventDetail {
+  search,  ///< What schedule and fault search need: each site's first 32 hits, 32,768 in all.
+  record,  ///< The same, but also when the guest has a single task.
+  trace,   ///< Every event, up to four million.
+};
+
+/// What to observe. No option changes the run or its digest.
+struct RunOptions {
+  EventDetail events = EventDetail::search;
+  bool comparisons = false;
+  bool moments = false;  ///< Every trigger, and the first 1,000 task changes.
+  bool ram_hash = false;
+};
+
+/// Runs test cases from one snapshot. A guest failure is an Outcome; a host failure throws.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// One outcome per test case, in order. The VM may be in another machine, where each call costs
+  /// a round trip of about a millisecond, so hot loops pass dozens at a time. To stay responsive a
+  /// call may return fewer outcomes, but at least one: the caller passes the rest again.
+  virtual std::vector<Outcome> run_some(std::span<const Testcase> testcases,
+                                        const RunOptions& options) = 0;
+
+  Outcome run(const Testcase& testcase, const RunOptions& options = {}) {
+    return std::move(run_some({&testcase, 1}, options).front());
+  }
+};
+
+}  // namespace reprise
