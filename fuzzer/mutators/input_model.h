@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "base/bytes.h"
+#include "base/rng.h"
+
+namespace reprise {
+
+/// What the fuzz loop lends to an InputModel for one call.
+struct MutationTools {
+  Rng& rng;
+  /// The largest input that the target takes. The loop discards a longer result.
+  size_t max_input_bytes;
+  /// Applies a few byte-level mutations to one field, which ends up no longer than `max_bytes`.
+  /// They draw on the dictionaries and on the comparisons that the parent's run made.
+  std::function<void(Bytes& field, size_t max_bytes)> mutate_field;
+};
+
+/// Knows the structure of a target's inputs. With a model, nothing else makes or changes them.
+///
+/// Results depend on the arguments alone. One thread calls at a time. An `input` is usually one
+/// that the model made, but a user may have edited the queue, so any bytes must be tolerated.
+class InputModel {
+ public:
+  virtual ~InputModel() = default;
+
+  /// The inputs that one seed file holds. The file may already be an input, from another queue.
+  /// Throws UsageError with the cause if it is unusable; the caller names the file.
+  virtual std::vector<Bytes> import_seed(ByteView file) const = 0;
+
+  /// An input from nothing. Called when there are no seeds, and now and then afterwards.
+  virtual Bytes generate(const MutationTools& tools) const = 0;
+
+  virtual void mutate(Bytes& input, const MutationTools& tools) const = 0;
+
+  /// Brings parts of `other`, another entry of the corpus, into `input`.
+  virtual void splice(Bytes& input, ByteView other, const MutationTools& tools) const = 0;
+
+  /// Smaller variants of `input`, such as each with one message left out. The loop keeps one that
+  /// reaches the same coverage, and asks again.
+  virtual std::vector<Bytes> reductions(ByteView /*input*/) const { return {}; }
+};
+
+}  // namespace reprise
