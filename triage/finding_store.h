@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/files.h"
+#include "model/executor.h"
+#include "model/target_settings.h"
+
+namespace reprise {
+
+/// What findings are found in.
+struct FindingSource {
+  TargetSettings settings;
+  fs::path snapshot_file;
+  std::string snapshot_id;
+  fs::path sysroot;
+};
+
+/// Keeps one folder, DIR/findings/ID, per distinct fault. Any thread may call it.
+class FindingStore {
+ public:
+  struct Entry {
+    std::string id;
+    fs::path folder;
+    Verdict verdict = Verdict::ok;
+    std::string summary;  ///< One line, safe for a terminal.
+    bool is_new = false;
+  };
+
+  /// `folder` is DIR. Findings that it already holds count as known.
+  FindingStore(const fs::path& folder, FindingSource source);
+  ~FindingStore();
+
+  /// `outcome.is_finding()` must hold. A repeat of a known fault is cheap and writes nothing. A new
+  /// one is run again on `executor`, the calling thread's own, to record it.
+  Entry add(const Testcase& testcase, const Outcome& outcome, Executor& executor);
+
+  /// The number of distinct faults, with those of earlier runs.
+  size_t size() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace reprise
