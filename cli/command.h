@@ -23,14 +23,17 @@ struct Argument {
   bool required = false;
 };
 
-/// A subcommand as data, so that only main.cc pays for compiling CLI11. `run` returns the exit code
-/// and keeps alive (by a shared_ptr) the variables that `arguments` point to.
+/// A subcommand as data, so that only one file pays for compiling CLI11. `run` returns the exit
+/// code and keeps alive (by a shared_ptr) the variables that `arguments` point to.
 struct Command {
   std::string name;
   std::string help;  ///< Empty hides the command.
   std::vector<Argument> arguments;
   std::function<int()> run;
   std::vector<Command> subcommands;
+  /// For a top-level command that wraps another program: receives every word after the command's
+  /// name, unparsed. Not even --help is ours then.
+  std::vector<std::string>* raw_arguments = nullptr;
 };
 
 }  // namespace reprise

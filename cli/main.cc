@@ -1,0 +1,36 @@
+#include <csignal>
+#include <cstdio>
+
+#include "base/error.h"
+#include "cli/command_line.h"
+#include "cli/commands.h"
+
+namespace reprise {
+namespace {
+
+/// In the order of `reprise --help`.
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  return commands;
+}
+
+int report_failure(const std::exception& error, int exit_code) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "reprise: error: %s\n", error.what());
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace reprise
+
+int main(int argc, char** argv) {
+  // A closed pipe or socket is then an error at the write, which can name what was lost.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return reprise::run_command_line(reprise::all_commands(), {argv + 1, argv + argc});
+  } catch (const reprise::UsageError& error) {
+    return reprise::report_failure(error, reprise::kExitUsage);
+  } catch (const std::exception& error) {
+    return reprise::report_failure(error, reprise::kExitFailure);
+  }
+}
