@@ -10,24 +10,26 @@
 
 namespace reprise {
 
+class Qemu;
+
 struct EmulatedHostOptions {
   fs::path kernel_image;    ///< Debian's bzImage.
   fs::path kernel_modules;  ///< Its lib/modules/RELEASE.
-  fs::path cache_folder;    ///< Where booted hosts are kept.
+  fs::path cache_folder;    ///< Booted hosts are kept in its folder `hosts`.
   /// What the command may use, guests and files included. Only pages that it touches cost memory.
   uint64_t memory_bytes = uint64_t{1} << 30;
 
   /// The first word is the absolute path of a program on this machine, which is copied to the same
   /// path inside, with its shared libraries. It runs as root in /tmp.
   std::vector<std::string> command;
-  std::vector<std::string> environment;  ///< "KEY=value". Ours is not inherited.
+  std::vector<std::string> environment;  ///< "KEY=value". Of ours, only REPRISE_LOG is inherited.
   std::vector<fs::path> programs;        ///< More programs, copied like the first.
   FileTree files;                        ///< Anything else that should exist inside.
 };
 
 struct EmulatedHostResult {
   int exit_code = 0;   ///< Or 128 plus the signal.
-  std::string output;  ///< Standard output and standard error, interleaved.
+  std::string output;  ///< The last 4 MiB of standard output and error, interleaved.
 };
 
 /// A command running on an emulated x86-64 machine whose kernel offers a real /dev/kvm.
@@ -48,8 +50,7 @@ class EmulatedHost {
   EmulatedHostResult wait();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Qemu> qemu_;
 };
 
 inline EmulatedHostResult run_in_emulated_host(const EmulatedHostOptions& options) {

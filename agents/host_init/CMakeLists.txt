@@ -1,0 +1,5 @@
+add_executable(host_init host_init.c inbox.c system.c)
+target_compile_definitions(host_init PRIVATE _GNU_SOURCE)
+target_link_options(host_init PRIVATE -static -s)
+set_target_properties(host_init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${REPRISE_RESOURCES})
+add_dependencies(agents host_init)
