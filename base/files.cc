@@ -23,7 +23,7 @@ fs::path make_parent(const fs::path& path) {
 
 Bytes read_file(const fs::path& path) {
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!fd || ::fstat(fd.get(), &status) < 0) {
     throw UsageError(path.string() + ": " + std::strerror(errno));
   }

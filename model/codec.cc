@@ -35,7 +35,8 @@ void encode(const Testcase& testcase, proto::Testcase& message) {
   for (const Switch& change : testcase.schedule.switches) {
     add_trigger(message, REPRISE_SWITCH, change.at, change.delay_us);
   }
-  for (const Fault& fault : testcase.faults) add_trigger(message, fault.kind, fault.at, fault.value);
+  for (const Fault& fault : testcase.faults)
+    add_trigger(message, fault.kind, fault.at, fault.value);
   for (const Priority& priority : testcase.schedule.priorities) {
     proto::Testcase::Priority& entry = *message.add_priorities();
     entry.set_tid(priority.tid);

@@ -13,9 +13,9 @@ struct TargetSettings {
   std::string label;  ///< "real" or "reference"; empty for a user's own target.
 
   uint32_t memory_mib = 256;
-  uint64_t timeout_ns = 1'000'000'000;           ///< Virtual time spent computing.
-  uint64_t idle_limit_ns = 3'600'000'000'000;    ///< Virtual time spent waiting.
-  uint64_t boot_limit_ns = 120'000'000'000;      ///< Virtual time to reach the snapshot.
+  uint64_t timeout_ns = 1'000'000'000;         ///< Virtual time spent computing.
+  uint64_t idle_limit_ns = 3'600'000'000'000;  ///< Virtual time spent waiting.
+  uint64_t boot_limit_ns = 120'000'000'000;    ///< Virtual time to reach the snapshot.
   uint32_t max_input_bytes = REPRISE_MAX_INPUT_BYTES;
 
   std::vector<FaultKind> faults;         ///< What the fuzzer may inject.

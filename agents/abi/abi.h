@@ -28,7 +28,8 @@ enum reprise_call {
   /* Init's child calls this before exec. a: reprise_role bits. The process and all that it starts
    * come under the schedule. */
   REPRISE_CALL_ADOPT = 6,
-  /* Set-up failed by the user's mistake; the host shows the text and the console. a, b: as FAIL. */
+  /* Set-up failed by the user's mistake; the host shows the text and the console. After the
+   * snapshot it just returns. a, b: as FAIL. */
   REPRISE_CALL_REFUSE = 7,
   /* Counts one reprise_chance, a. If the plan has a fault there, stores it in *b (a struct
    * reprise_trigger) and returns 1; else returns 0. */
@@ -40,6 +41,10 @@ enum reprise_call {
   REPRISE_CALL_FEATURE = 10,
   /* Ends the run with a `crash` verdict that the caller saw in another process. a, b: as FAIL. */
   REPRISE_CALL_CRASH = 11,
+  /* Returns the first of a counters for the program or library whose identity is b. */
+  REPRISE_CALL_COUNTERS = 12,
+  /* Lets the host look (a full event log, a debugger's mark) without affecting the run. */
+  REPRISE_CALL_OBSERVE = 13,
 };
 
 enum reprise_entry {
@@ -78,24 +83,24 @@ enum reprise_chance {
 
 /* What a trigger does. The comments say where it may stand and what its value means. */
 enum reprise_action {
-  REPRISE_SWITCH = 0,           /* Any site but a chance. Value: microseconds to stay away. */
-  REPRISE_KILL = 1,             /* As SWITCH. Kills the process that got there. */
-  REPRISE_FAIL_WRITE = 2,       /* WRITE. */
-  REPRISE_SHORT_WRITE = 3,      /* WRITE. Value picks how many bytes get through. */
-  REPRISE_FAIL_FSYNC = 4,       /* FSYNC. */
-  REPRISE_FAIL_RENAME = 5,      /* RENAME. */
-  REPRISE_FAIL_CONNECT = 6,     /* CONNECT. */
-  REPRISE_FAIL_ALLOCATION = 7,  /* ALLOCATION. */
-  REPRISE_FILL_DISK = 8,        /* FILE_WRITE. It and every later one get ENOSPC. */
-  REPRISE_TRUNCATE_FILE = 9,    /* As SWITCH. Value: low 8 bits pick the file, the rest the size. */
-  REPRISE_CORRUPT_FILE = 10,    /* As SWITCH. Value: low 8 bits pick the file, the rest the bit. */
-  REPRISE_JUMP_CLOCK = 11,      /* As SWITCH. Value: signed milliseconds of wall-clock time. */
-  REPRISE_DROP_PACKET = 12,     /* PACKET. */
-  REPRISE_DELAY_PACKET = 13,    /* PACKET. Value: microseconds. */
+  REPRISE_SWITCH = 0,          /* Any site but a chance. Value: microseconds to stay away. */
+  REPRISE_KILL = 1,            /* As SWITCH. Kills the process that got there. */
+  REPRISE_FAIL_WRITE = 2,      /* WRITE. */
+  REPRISE_SHORT_WRITE = 3,     /* WRITE. Value picks how many bytes get through. */
+  REPRISE_FAIL_FSYNC = 4,      /* FSYNC. */
+  REPRISE_FAIL_RENAME = 5,     /* RENAME. */
+  REPRISE_FAIL_CONNECT = 6,    /* CONNECT. */
+  REPRISE_FAIL_ALLOCATION = 7, /* ALLOCATION. */
+  REPRISE_FILL_DISK = 8,       /* FILE_WRITE. It and every later one get ENOSPC. */
+  REPRISE_TRUNCATE_FILE = 9,   /* As SWITCH. Value: low 8 bits pick the file, the rest the size. */
+  REPRISE_CORRUPT_FILE = 10,   /* As SWITCH. Value: low 8 bits pick the file, the rest the bit. */
+  REPRISE_JUMP_CLOCK = 11,     /* As SWITCH. Value: signed milliseconds of wall-clock time. */
+  REPRISE_DROP_PACKET = 12,    /* PACKET. */
+  REPRISE_DELAY_PACKET = 13,   /* PACKET. Value: microseconds. */
   REPRISE_DUPLICATE_PACKET = 14, /* PACKET. */
-  REPRISE_REORDER_PACKET = 15,  /* PACKET. It arrives after the next one. */
-  REPRISE_CORRUPT_PACKET = 16,  /* PACKET. Value picks the payload bit. */
-  REPRISE_PARTITION = 17,       /* PACKET. Cuts the sender off. Value: microseconds. */
+  REPRISE_REORDER_PACKET = 15,   /* PACKET. It arrives after the next one. */
+  REPRISE_CORRUPT_PACKET = 16,   /* PACKET. Value picks the payload bit. */
+  REPRISE_PARTITION = 17,        /* PACKET. Cuts the sender off. Value: microseconds. */
   REPRISE_ACTION_COUNT
 };
 

@@ -21,7 +21,11 @@ __attribute__((noreturn)) void reprise_done(void);
 
 /* "This invariant broke": ends the run with a `logic` verdict. Any process may call it. Findings
  * are told apart by where it was called, not by the text. */
-__attribute__((noreturn, format(printf, 1, 2))) void reprise_fail(const char* format, ...);
+#if __has_attribute(nomerge)
+__attribute__((nomerge))
+#endif
+__attribute__((noreturn, format(printf, 1, 2))) void
+reprise_fail(const char* format, ...);
 
 #define REPRISE_CHECK(condition, ...) ((condition) ? (void)0 : reprise_fail(__VA_ARGS__))
 

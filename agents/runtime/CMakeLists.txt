@@ -1,0 +1,26 @@
+# libreprise_hooks.a goes whole into every instrumented executable and shared library;
+# libreprise_main.a supplies the harness entry to the executables that ask for it.
+add_library(reprise_hooks STATIC api.c comparisons.c coverage.c wrappers.c)
+add_library(reprise_main STATIC entry.c fuzzer_main.c warm_up.c)
+foreach(library reprise_hooks reprise_main)
+  target_compile_options(${library} PRIVATE -fPIC -fvisibility=hidden -fno-builtin -fexceptions
+                                            -fno-stack-protector -fno-vectorize -fno-slp-vectorize)
+  target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
+  set_target_properties(${library} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${REPRISE_RESOURCES}
+                                              UNITY_BUILD OFF)
+  add_dependencies(agents ${library})
+endforeach()
+configure_file(include/reprise.h ${REPRISE_RESOURCES}/include/reprise.h COPYONLY)
+
+# Every __wrap_NAME in the runtime needs its linker flag.
+set(link_flags "-Wl,--undefined=reprise_abi_version\n")
+foreach(source comparisons.c wrappers.c)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} lines REGEX "^WRAP[A-Z_]*\\(")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "^WRAP[A-Z_]*\\([^,]+, ([a-z_]+)")
+      string(APPEND link_flags "-Wl,--wrap=${CMAKE_MATCH_1}\n")
+    endif()
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT ${REPRISE_RESOURCES}/link_flags CONTENT "${link_flags}")

@@ -1,0 +1,82 @@
+/* SanitizerCoverage's hooks for edges, loads and stores. An edge counts coverage and moves time;
+ * any of them is a place where the schedule can switch tasks. */
+#include <elf.h>
+
+#include "agents/runtime/runtime.h"
+
+__attribute__((used, retain, section(".reprise"))) const uint32_t reprise_abi_version =
+    REPRISE_ABI_VERSION;
+
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+
+bool reprise_in_guest;
+
+bool reprise_connect(void) {
+  if (!reprise_in_guest) reprise_in_guest = reprise_call(REPRISE_CALL_HELLO, 0, 0) > 0;
+  return reprise_in_guest;
+}
+
+/* The same in every process that loads this file, so that they all share its counters. */
+static uint64_t reprise_module_identity(void) {
+  const uint8_t* headers = (const uint8_t*)&__ehdr_start;
+  const size_t size = __ehdr_start.e_phoff + __ehdr_start.e_phnum * sizeof(Elf64_Phdr);
+  uint64_t hash = 0;
+  for (size_t i = 0; i < size; ++i) hash = (hash ^ headers[i]) * 0x100000001b3;
+  return hash;
+}
+
+void __sanitizer_cov_trace_pc_guard_init(uint32_t* first, const uint32_t* end) {
+  if (first == end || *first != 0 || !reprise_connect()) return;
+  uint64_t counter = reprise_call(REPRISE_CALL_COUNTERS, end - first, reprise_module_identity());
+  for (uint32_t* guard = first; guard < end; ++guard) {
+    *guard = 1 + counter++ % (REPRISE_COUNTERS - 1);
+  }
+}
+
+static __attribute__((noinline)) void reprise_slow_edge(uint64_t site) {
+  struct reprise_header* header = REPRISE_HEADER;
+  const uint32_t fired = header->watch ? reprise_arrive(REPRISE_EVENT_EDGE, site, 0) : 0;
+  if (fired || header->fuel <= 0) reprise_call(REPRISE_CALL_STEP, fired, site);
+  const bool at_mark =
+      (header->watch & REPRISE_WATCH_MARKS) && ++header->marks >= header->stop_mark;
+  if (at_mark || reprise_log_needs_draining()) reprise_call(REPRISE_CALL_OBSERVE, at_mark, 0);
+}
+
+void __sanitizer_cov_trace_pc_guard(const uint32_t* guard) {
+  const uint32_t counter = *guard;
+  if (counter == 0) return;
+  reprise_count(counter);
+  if (__builtin_expect(--REPRISE_HEADER->fuel <= 0 || REPRISE_HEADER->watch, 0)) {
+    reprise_slow_edge(REPRISE_CALLER);
+  }
+}
+
+/* Shared mappings may lie at different addresses in different processes, so only the place within
+ * the page names their memory. */
+static uint64_t reprise_memory_name(uint64_t address) {
+  const struct reprise_shared* shared = REPRISE_SHARED;
+  for (uint32_t i = 0; i < shared->header.shared_range_count && i < REPRISE_SHARED_RANGES; ++i) {
+    const struct reprise_range range = shared->shared_ranges[i];
+    if (address >= range.start && address < range.end) return 1ULL << 63 | (address & 0xfff);
+  }
+  return address ^ (uint64_t)shared->header.pid << 47;
+}
+
+void reprise_access(unsigned kind, uint64_t site, const volatile void* address) {
+  const uint32_t fired = reprise_arrive(kind, site, reprise_memory_name((uint64_t)address));
+  if (fired) reprise_call(REPRISE_CALL_STEP, fired, site);
+}
+
+#define ACCESS_HOOKS(size)                                                                \
+  void __sanitizer_cov_load##size(const void* address) {                                  \
+    if (reprise_watching()) reprise_access(REPRISE_EVENT_READ, REPRISE_CALLER, address);  \
+  }                                                                                       \
+  void __sanitizer_cov_store##size(const void* address) {                                 \
+    if (reprise_watching()) reprise_access(REPRISE_EVENT_WRITE, REPRISE_CALLER, address); \
+  }
+
+ACCESS_HOOKS(1)
+ACCESS_HOOKS(2)
+ACCESS_HOOKS(4)
+ACCESS_HOOKS(8)
+ACCESS_HOOKS(16)

@@ -1,0 +1,52 @@
+/* The harness entry: where the snapshot is taken and the input picked up. */
+#include "agents/runtime/entry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agents/runtime/include/reprise.h"
+
+__attribute__((used, retain, section(".reprise.entry"))) const uint8_t reprise_entry_marker = 1;
+
+/* Not memcpy: a sanitizer's interceptor has no shadow for the shared memory. */
+static uint8_t* reprise_copy_input(const uint8_t* from, size_t size) {
+  typedef uint64_t __attribute__((aligned(1), may_alias)) word;
+  uint8_t* copy = __real_malloc(size);
+  size_t done = 0;
+  for (; done + 8 <= size; done += 8) *(word*)(copy + done) = *(const word*)(from + done);
+  for (; done < size; ++done) copy[done] = from[done];
+  return copy;
+}
+
+uint8_t* reprise_read_input(const char* path, size_t* size) {
+  FILE* file = path ? fopen(path, "rb") : stdin;
+  if (!file) {
+    perror(path);
+    exit(2);
+  }
+  uint8_t* contents = __real_malloc(REPRISE_MAX_INPUT_BYTES);
+  *size = fread(contents, 1, REPRISE_MAX_INPUT_BYTES, file);
+  if (path) fclose(file);
+  uint8_t* input = reprise_copy_input(contents, *size);
+  __real_free(contents);
+  return input;
+}
+
+const uint8_t* reprise_enter(enum reprise_entry entry, size_t* size) {
+  static const uint8_t* input;
+  static size_t input_size;
+  if (!input && reprise_connect()) {
+    fflush(stdout);
+    reprise_warm_up();
+    reprise_call(REPRISE_CALL_SNAPSHOT, entry, 0);
+    input_size = REPRISE_HEADER->input_size;
+    input = reprise_copy_input(REPRISE_SHARED->input, input_size);
+  } else if (!input) {
+    input = reprise_read_input(NULL, &input_size);
+  }
+  *size = input_size;
+  return input;
+}
+
+const uint8_t* reprise_snapshot(size_t* size) { return reprise_enter(REPRISE_ENTRY_MAIN, size); }

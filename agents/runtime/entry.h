@@ -1,0 +1,14 @@
+#pragma once
+
+#include "agents/runtime/runtime.h"
+
+/* Takes the snapshot and returns the run's input, in a block of exactly its size so that ASan sees
+ * a read past its end. Later calls return the same input. */
+const uint8_t* reprise_enter(enum reprise_entry entry, size_t* size);
+
+/* All of a file, or of standard input for NULL, in such a block. Exits if it cannot be read. */
+uint8_t* reprise_read_input(const char* path, size_t* size);
+
+/* Allocation that the fault plan does not see. */
+void* __real_malloc(size_t size);
+void __real_free(void* block);
