@@ -1,0 +1,21 @@
+/* The plan: what the image builder tells init to do.
+ *
+ * It is a list of keys and values, each ended by a zero byte. Numbers are decimal. A plan and the
+ * init that reads it always travel in the same image, so the format may change freely.
+ *
+ *   hostname
+ *   module          A file to load, in order.
+ *   interface       "10.0.0.1/24". The first is the main namespace's; each other one adds a
+ * namespace. fault_file      For REPRISE_TRUNCATE_FILE and REPRISE_CORRUPT_FILE, in order.
+ *   ready_limit_ms  How long one service may take to become ready.
+ *   setup, service, harness
+ *                   A program to run, in order. The value describes it in messages, and the keys
+ *                   below apply to the latest.
+ *   argument, environment, folder, uid, gid
+ *   namespace       An index into the interfaces.
+ *   role            reprise_role bits.
+ *   ready_port, ready_file, ready_argument
+ */
+#pragma once
+
+#define REPRISE_PLAN_PATH "/reprise/plan"

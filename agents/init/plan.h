@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace reprise::init {
+
+struct Program {
+  enum class Kind { setup, service, harness };
+
+  Kind kind = Kind::setup;
+  std::string description;
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;
+  std::string folder;
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+  size_t namespace_index = 0;
+  uint32_t role = 0;
+
+  uint32_t ready_port = 0;
+  std::string ready_file;
+  std::vector<std::string> ready_arguments;
+};
+
+/// See agents/abi/plan.h.
+struct Plan {
+  std::string hostname;
+  std::vector<std::string> modules;
+  std::vector<std::string> interfaces;
+  std::vector<std::string> fault_files;
+  uint64_t ready_limit_ms = 0;
+  std::vector<Program> programs;
+};
+
+Plan read_plan();
+
+}  // namespace reprise::init

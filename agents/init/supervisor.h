@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+
+#include "agents/init/network.h"
+#include "agents/init/plan.h"
+
+namespace reprise::init {
+
+/// Starts the plan's programs and looks after them.
+///
+/// Once the harness runs, init only waits for a signal, so a run in which nothing dies and no fault
+/// falls spends no instruction here.
+class Supervisor {
+ public:
+  /// Blocks the signals that a Supervisor waits for. Call it before starting any thread.
+  static void block_signals();
+
+  Supervisor(const Plan& plan, const Network& network) : plan_(plan), network_(network) {}
+
+  [[noreturn]] void run();
+
+ private:
+  pid_t spawn(const Program& program) const;
+  /// Returns the wait status.
+  int run_to_end(const Program& program) const;
+
+  void start_service(const Program& service);
+  /// What the service has yet to do, or nothing when it is ready.
+  std::string unmet_condition(const Program& service) const;
+
+  void reap();
+  void handle_exit(const Program& program, pid_t pid, int status);
+
+  const Plan& plan_;
+  const Network& network_;
+  std::map<pid_t, const Program*> running_;
+  bool harness_started_ = false;
+};
+
+}  // namespace reprise::init
