@@ -25,6 +25,8 @@ void write_entry(archive* writer, const std::string& path, const FileEntry& file
   const bool regular = S_ISREG(file.mode);
   archive_entry_copy_pathname(entry.get(), path.c_str() + 1);
   archive_entry_set_mode(entry.get(), file.mode);
+  archive_entry_set_uid(entry.get(), file.uid);
+  archive_entry_set_gid(entry.get(), file.gid);
   archive_entry_set_nlink(entry.get(), 1);
   archive_entry_set_size(entry.get(), regular ? static_cast<la_int64_t>(file.contents.size()) : 0);
   archive_entry_set_rdevmajor(entry.get(), file.device_major);

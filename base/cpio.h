@@ -13,12 +13,14 @@ struct FileEntry {
   Bytes contents;           ///< For a symbolic link, its target.
   uint32_t device_major = 0;
   uint32_t device_minor = 0;
+  uint32_t uid = 0;
+  uint32_t gid = 0;
 };
 
 /// By absolute path. Parent folders need no entry of their own.
 using FileTree = std::map<std::string, FileEntry>;
 
-/// An initramfs (cpio "newc"), owned by root and without time stamps: one tree, one archive.
+/// An initramfs (cpio "newc"), without time stamps: one tree, one archive.
 Bytes write_cpio(const FileTree& tree);
 
 }  // namespace reprise

@@ -74,7 +74,7 @@ void read_loader_config(const fs::path& root, const fs::path& config, int depth,
 /// Walks DT_NEEDED breadth first, with glibc's search order.
 class LibraryWalk {
  public:
-  explicit LibraryWalk(const LibrarySearch& search) : search_(search) {
+  explicit LibraryWalk(const LibrarySearch& search) : search_(search), loaded_(search.provided) {
     for (const fs::path& root : search.roots) {
       read_loader_config(root, "/etc/ld.so.conf", 0, system_folders_);
     }

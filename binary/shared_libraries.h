@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct LibrarySearch {
   /// Each place is tried under every root in turn, as if they were laid over each other.
   std::vector<fs::path> roots = {"/"};
   std::vector<std::string> library_path;  ///< As LD_LIBRARY_PATH.
+  std::set<std::string>
+      provided;  ///< DT_NEEDED names that the caller has, with all that they need.
 };
 
 /// The interpreter of `program` and every library that it would load at start-up, each once, in

@@ -11,6 +11,9 @@ namespace {
 /// In the order of `reprise --help`.
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(cc_command());
+  commands.push_back(cxx_command());
+  commands.push_back(targets_command());
   return commands;
 }
 

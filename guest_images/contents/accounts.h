@@ -1,0 +1,22 @@
+#pragma once
+
+#include "guest_images/contents/image_tree.h"
+
+namespace reprise {
+
+struct Account {
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+  std::string home;
+};
+
+/// Gives a tree that has no /etc/passwd or /etc/group the accounts that Debian starts with.
+void add_base_accounts(ImageTree& tree);
+
+/// Looks a user up, by name or number. A name that is missing is added, with a group of its own.
+Account ensure_user(ImageTree& tree, const std::string& name);
+
+/// The same for a group. Returns its number.
+uint32_t ensure_group(ImageTree& tree, const std::string& name);
+
+}  // namespace reprise

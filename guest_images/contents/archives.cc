@@ -1,0 +1,139 @@
+#include "guest_images/contents/archives.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kArchiveBlockBytes = 1 << 20;
+/// An initramfs gives a file's size in 32 bits.
+constexpr int64_t kLargestFileBytes = UINT32_MAX;
+
+class ArchiveReader {
+ public:
+  explicit ArchiveReader(std::string name) : name_(std::move(name)) {
+    archive_read_support_filter_all(get());
+    archive_read_support_format_tar(get());
+    archive_read_support_format_cpio(get());
+    archive_read_support_format_ar(get());
+  }
+
+  archive* get() const { return reader_.get(); }
+
+  void check(la_ssize_t status) const {
+    if (status >= ARCHIVE_WARN) return;
+    const char* cause = archive_error_string(get());
+    refuse(cause != nullptr ? cause : "it is damaged");
+  }
+
+  void visit_all(const EntryVisitor& visit) const {
+    archive_entry* header = nullptr;
+    for (int status = 0; (status = archive_read_next_header(get(), &header)) != ARCHIVE_EOF;) {
+      check(status == ARCHIVE_RETRY ? ARCHIVE_FATAL : status);
+      const char* path = archive_entry_pathname(header);
+      if (path == nullptr) refuse("a member has no name");
+      visit(absolute(path), read_entry(header));
+    }
+  }
+
+ private:
+  static std::string absolute(const char* path) {
+    return (fs::path("/") / path).lexically_normal();
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw UsageError("cannot read " + name_ + " as an archive: " + cause);
+  }
+
+  FileEntry read_entry(archive_entry* header) const {
+    FileEntry entry{.mode = archive_entry_mode(header),
+                    .device_major = static_cast<uint32_t>(archive_entry_rdevmajor(header)),
+                    .device_minor = static_cast<uint32_t>(archive_entry_rdevminor(header)),
+                    .uid = static_cast<uint32_t>(archive_entry_uid(header)),
+                    .gid = static_cast<uint32_t>(archive_entry_gid(header))};
+    if (const char* original = archive_entry_hardlink(header)) {
+      return {.mode = S_IFLNK | 0777, .contents = to_bytes(absolute(original))};
+    }
+    if (const char* target = archive_entry_symlink(header)) entry.contents = to_bytes(target);
+    if (!S_ISREG(entry.mode)) return entry;
+    const int64_t size = archive_entry_size(header);
+    if (size < 0 || size > kLargestFileBytes) refuse("a member is larger than 4 GiB");
+    entry.contents.resize(size);
+    const la_ssize_t count = archive_read_data(get(), entry.contents.data(), size);
+    check(count);
+    if (count != size) refuse("it ends early");
+    return entry;
+  }
+
+  std::string name_;
+  std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
+};
+
+bool is_kernel_provided(std::string_view path) {
+  return path.starts_with("/dev/") || path.starts_with("/proc/") || path.starts_with("/sys/");
+}
+
+void visit_below(const fs::path& folder, const std::string& prefix, const EntryVisitor& visit) {
+  std::error_code error;
+  std::vector<fs::path> children(fs::directory_iterator(folder, error), {});
+  if (error) throw UsageError(folder.string() + ": " + error.message());
+  std::ranges::sort(children);
+  for (const fs::path& child : children) {
+    struct stat status{};
+    if (::lstat(child.c_str(), &status) < 0) {
+      throw UsageError(child.string() + ": " + std::strerror(errno));
+    }
+    const bool ours = status.st_uid == ::geteuid();
+    FileEntry entry{.mode = status.st_mode,
+                    .uid = ours ? 0 : status.st_uid,
+                    .gid = ours && status.st_gid == ::getegid() ? 0 : status.st_gid};
+    if (S_ISREG(status.st_mode)) {
+      entry.contents = read_file(child);
+    } else if (S_ISLNK(status.st_mode)) {
+      entry.contents = to_bytes(fs::read_symlink(child).native());
+    } else if (!S_ISDIR(status.st_mode)) {
+      continue;
+    }
+    const std::string path = prefix + '/' + child.filename().string();
+    visit(path, std::move(entry));
+    if (S_ISDIR(status.st_mode)) visit_below(child, path, visit);
+  }
+}
+
+}  // namespace
+
+void visit_archive(const fs::path& file, const EntryVisitor& visit) {
+  const ArchiveReader reader(file);
+  reader.check(archive_read_open_filename(reader.get(), file.c_str(), kArchiveBlockBytes));
+  reader.visit_all(visit);
+}
+
+void visit_archive(ByteView bytes, const std::string& name, const EntryVisitor& visit) {
+  const ArchiveReader reader(name);
+  reader.check(archive_read_open_memory(reader.get(), bytes.data(), bytes.size()));
+  reader.visit_all(visit);
+}
+
+void visit_folder(const fs::path& folder, const EntryVisitor& visit) {
+  visit_below(folder, "", visit);
+}
+
+void add_root(ImageTree& tree, const fs::path& root) {
+  const auto add = [&](const std::string& path, FileEntry entry) {
+    if (!is_kernel_provided(path)) tree.put(path, std::move(entry));
+  };
+  if (fs::is_directory(root)) {
+    visit_folder(root, add);
+  } else {
+    visit_archive(root, add);
+  }
+}
+
+}  // namespace reprise

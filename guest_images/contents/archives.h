@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "base/files.h"
+#include "guest_images/contents/image_tree.h"
+
+namespace reprise {
+
+/// Receives a path, which starts with "/", and what lies there.
+using EntryVisitor = std::function<void(const std::string& path, FileEntry entry)>;
+
+/// Visits the members of a tar, cpio or ar archive, compressed or not, in order. A hard link is
+/// given as a symbolic link, which costs no memory. Throws UsageError, naming the file, if it is
+/// damaged or is no archive.
+void visit_archive(const fs::path& file, const EntryVisitor& visit);
+void visit_archive(ByteView bytes, const std::string& name, const EntryVisitor& visit);
+
+/// Visits what is below `folder`, parents first. Links are not followed, and special files are left
+/// out. What the user owns is given to root.
+void visit_folder(const fs::path& folder, const EntryVisitor& visit);
+
+/// Adds a folder or an archive as the root, but for the contents of /dev, /proc and /sys.
+void add_root(ImageTree& tree, const fs::path& root);
+
+}  // namespace reprise

@@ -1,0 +1,156 @@
+#include "guest_images/contents/boot_plan.h"
+
+#include <fmt/core.h>
+
+#include "agents/abi/plan.h"
+#include "base/error.h"
+#include "guest_images/contents/accounts.h"
+#include "guest_images/text_lines.h"
+
+namespace reprise {
+namespace {
+
+constexpr char kGuestHostname[] = "reprise";
+constexpr char kDefaultPath[] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+std::string dotted_address(uint32_t address) {
+  return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 255, address >> 8 & 255,
+                     address & 255);
+}
+
+void add_hosts_file(ImageTree& tree, const Manifest& manifest) {
+  std::string hosts = fmt::format("127.0.0.1 localhost {}\n::1 ip6-localhost\n", kGuestHostname);
+  for (const NetworkNamespace& space : manifest.namespaces) {
+    hosts += fmt::format("{} {}\n", dotted_address(space.address), space.name);
+  }
+  tree.put_text("/etc/hosts", hosts + std::string(tree.text_at("/etc/hosts")));
+}
+
+/// Every report must end in a signal, with the stack left for the host to unwind and symbolise.
+std::map<std::string, std::string> sanitizer_options(uint32_t memory_mib) {
+  const std::string common =
+      "halt_on_error=1:abort_on_error=1:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0";
+  // Freeing a block writes its shadow, an eighth of its size: half of the RAM at this limit.
+  const std::string heap = fmt::format("quarantine_size_mb={}:max_allocation_size_mb={}",
+                                       memory_mib / 16, memory_mib * 4);
+  return {{"ASAN_OPTIONS", common + ":detect_leaks=0:print_legend=0:" + heap},
+          {"MSAN_OPTIONS", common},
+          {"UBSAN_OPTIONS", common}};
+}
+
+class PlanWriter {
+ public:
+  PlanWriter(ImageTree& tree, const Manifest& manifest, const LoadPaths& paths)
+      : tree_(tree), manifest_(manifest), paths_(paths) {}
+
+  std::string write() {
+    add("hostname", kGuestHostname);
+    add_each("module", paths_.modules);
+    for (const NetworkNamespace& space : manifest_.namespaces) {
+      add("interface", fmt::format("{}/{}", dotted_address(space.address), space.prefix_length));
+    }
+    add_each("fault_file", manifest_.settings.fault_files);
+    // Short of the boot limit, so that the message can name the service.
+    add("ready_limit_ms", manifest_.settings.boot_limit_ns / 2'000'000);
+    for (const ProcessRecipe& service : manifest_.services) add_service(service);
+
+    const bool is_driver = !manifest_.input_json.empty();
+    add("harness", is_driver ? "the driver" : "the harness");
+    add_process(manifest_.harness, is_driver ? REPRISE_ROLE_QUIET : 0);
+    return text_;
+  }
+
+ private:
+  template <typename Value>
+  void add(std::string_view key, const Value& value) {
+    text_ += fmt::format("{}{}{}{}", key, '\0', value, '\0');
+  }
+
+  void add_each(std::string_view key, const Words& values) {
+    for (const std::string& value : values) add(key, value);
+  }
+
+  void add_service(const ProcessRecipe& service) {
+    for (const Words& command : service.setup) {
+      add("setup", fmt::format("the set-up command `{}` of `{}`", command[0], service.name));
+      add_process({.command = command,
+                   .environment = service.environment,
+                   .namespace_index = service.namespace_index},
+                  0);
+      setup_has_run_ = true;
+    }
+    if (service.command.empty()) return;
+    add("service", fmt::format("the service `{}`", service.name));
+    add_process(service, REPRISE_ROLE_SERVICE);
+    add("ready_port", service.ready_port);
+    add("ready_file", service.ready_file);
+    add_each("ready_argument", service.ready_command);
+  }
+
+  void add_process(const ProcessRecipe& process, uint32_t role) {
+    // A set-up command may create a program; if it does not, init says so.
+    if (!setup_has_run_ && !find_program(tree_, process, process.command[0])) {
+      throw UsageError(
+          fmt::format("{}: the image has no program {}; add it to `files` or `packages` in [image]",
+                      manifest_.file.native(), process.command[0]));
+    }
+    const Account account = ensure_user(tree_, process.user);
+    add_each("argument", process.command);
+    for (const auto& [name, value] : environment_of(process, account)) {
+      add("environment", fmt::format("{}={}", name, value));
+    }
+    add("folder", process.folder);
+    add("uid", account.uid);
+    add("gid", account.gid);
+    add("namespace", process.namespace_index);
+    add("role", role | REPRISE_ROLE_SCHEDULED | (process.suffers_faults ? REPRISE_ROLE_FAULTS : 0));
+  }
+
+  std::map<std::string, std::string> environment_of(const ProcessRecipe& process,
+                                                    const Account& account) const {
+    std::map<std::string, std::string> environment = process.environment;
+    // With more threads than CPUs, Go's scheduler spins without a system call. Python would hold
+    // its output back, since the console is no terminal.
+    environment.insert({{"PATH", kDefaultPath},
+                        {"HOME", account.home},
+                        {"GOMAXPROCS", "1"},
+                        {"PYTHONUNBUFFERED", "1"}});
+    // The last mention of an option wins, so the manifest's come last.
+    for (const auto& [name, options] : sanitizer_options(manifest_.settings.memory_mib)) {
+      std::string& value = environment[name];
+      value = value.empty() ? options : fmt::format("{}:{}", options, value);
+    }
+    for (const std::string& folder : paths_.library_folders) {
+      std::string& list = environment["LD_LIBRARY_PATH"];
+      list += (list.empty() ? "" : ":") + folder;
+    }
+    return environment;
+  }
+
+  ImageTree& tree_;
+  const Manifest& manifest_;
+  const LoadPaths& paths_;
+  std::string text_;
+  bool setup_has_run_ = false;
+};
+
+}  // namespace
+
+std::optional<std::string> find_program(const ImageTree& tree, const ProcessRecipe& process,
+                                        const std::string& name) {
+  const auto own_path = process.environment.find("PATH");
+  std::string folders = own_path != process.environment.end() ? own_path->second : kDefaultPath;
+  if (name.find('/') != std::string::npos) folders = process.folder;
+  for (const fs::path folder : split_text(folders, ':')) {
+    const FileEntry* file = tree.find(folder / name);
+    if (file != nullptr && S_ISREG(file->mode)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+void add_boot_plan(ImageTree& tree, const Manifest& manifest, const LoadPaths& paths) {
+  add_hosts_file(tree, manifest);
+  tree.put_text(REPRISE_PLAN_PATH, PlanWriter(tree, manifest, paths).write());
+}
+
+}  // namespace reprise

@@ -1,0 +1,170 @@
+#include "guest_images/contents/host_files.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "binary/elf_file.h"
+#include "binary/shared_libraries.h"
+#include "guest_images/contents/archives.h"
+#include "guest_images/text_lines.h"
+#include "guest_images/toolchain/compiler.h"
+
+namespace reprise {
+namespace {
+
+constexpr const char* kLoaderFolders[] = {"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu",
+                                          "/lib", "/usr/lib"};
+constexpr char kPrivateLibraries[] = "/usr/local/lib";
+
+bool is_loader_folder(const std::string& folder) {
+  return std::ranges::find(kLoaderFolders, folder) != std::end(kLoaderFolders);
+}
+
+bool is_script(ByteView contents) { return text_of(contents).starts_with("#!"); }
+
+class HostCopier {
+ public:
+  explicit HostCopier(ImageTree& tree) : tree_(tree) {
+    for (const char* folder : kLoaderFolders) {
+      for (const fs::path path : tree.list(folder)) search_.provided.insert(path.filename());
+    }
+    const char* library_path = std::getenv("LD_LIBRARY_PATH");
+    for (const auto folder : split_text(library_path != nullptr ? library_path : "", ':')) {
+      if (!folder.empty()) search_.library_path.push_back(fs::absolute(folder));
+    }
+  }
+
+  void copy(const CopiedFile& file) {
+    const fs::path host_path = fs::canonical(file.host_path);
+    if (fs::is_directory(host_path)) {
+      tree_.ensure_folder(file.guest_path);
+      visit_folder(host_path, [&](const std::string& below, FileEntry entry) {
+        place({{host_path.string() + below, file.guest_path + below}, true}, std::move(entry));
+      });
+      return;
+    }
+    std::string guest_path = file.guest_path;
+    const FileEntry* existing = tree_.find(guest_path);
+    if (guest_path.ends_with('/') || (existing != nullptr && S_ISDIR(existing->mode))) {
+      guest_path = fs::path(guest_path) / file.host_path.filename();
+    }
+    const uint32_t permissions = ::access(host_path.c_str(), X_OK) == 0 ? 0755 : 0644;
+    place({{host_path, guest_path}}, {S_IFREG | permissions, read_file(host_path)});
+  }
+
+  std::set<std::string> follow_dependencies() {
+    for (; !pending_.empty(); pending_.pop_front()) {
+      const Pending& program = pending_.front();
+      try {
+        follow(program.file);
+      } catch (const UsageError& error) {
+        if (!program.may_be_unused) throw;
+        log_warning("{}", error.what());
+      }
+    }
+    return library_folders_;
+  }
+
+ private:
+  struct Pending {
+    CopiedFile file;
+    bool may_be_unused = false;  ///< It came with a whole folder.
+  };
+
+  /// Owner and permissions are made up, so that the user's umask does not change the image.
+  void place(const Pending& origin, FileEntry entry) {
+    const fs::path guest_path = fs::path(origin.file.guest_path).lexically_normal();
+    const bool is_program =
+        S_ISREG(entry.mode) && (is_x86_64_elf(entry.contents) || is_script(entry.contents));
+    if (is_program) pending_.push_back(origin);
+    if (guest_path.filename().native().find(".so") != std::string::npos) {
+      search_.provided.insert(guest_path.filename());
+      copied_libraries_[guest_path.filename()] = guest_path.parent_path();
+    }
+    if (S_ISDIR(entry.mode)) return tree_.ensure_folder(guest_path);
+    const bool executable = is_program || (entry.mode & S_IXUSR) != 0;
+    tree_.put(guest_path,
+              {(entry.mode & S_IFMT) | (executable ? 0755 : 0644), std::move(entry.contents)});
+  }
+
+  void follow(const CopiedFile& program) {
+    const std::string_view contents = tree_.text_at(program.guest_path);
+    if (is_x86_64_elf(bytes_of(contents))) {
+      follow_libraries(program, bytes_of(contents));
+    } else if (is_script(bytes_of(contents))) {
+      const Words words = split_shell_words(contents.substr(2, contents.find('\n') - 2));
+      if (words.empty()) return;
+      copy_interpreter(words[0], program);
+      if (words[0].ends_with("/env") && words.size() == 2 && !tree_.find("/bin/" + words[1]) &&
+          !tree_.find("/usr/local/bin/" + words[1])) {
+        copy_interpreter(fs::path("/usr/bin") / words[1], program);
+      }
+    }
+  }
+
+  void copy_interpreter(const std::string& path, const CopiedFile& script) {
+    if (tree_.find(path) != nullptr) return;
+    if (!fs::is_regular_file(path)) {
+      throw UsageError(fmt::format("{} is a script for {}; add its package to [image] packages",
+                                   script.host_path.native(), path));
+    }
+    copy({path, path});
+  }
+
+  void follow_libraries(const CopiedFile& program, ByteView contents) {
+    use_copied_libraries(ElfFile(contents, program.host_path));
+    for (const SharedLibrary& library : shared_libraries(contents, program.host_path, search_)) {
+      const std::string path = guest_path_of(library);
+      const FileEntry* present = tree_.find(path);
+      if (present == nullptr) {
+        tree_.put(path, {S_IFREG | 0755, read_file(library.file)});
+        use_copied_libraries(ElfFile(tree_.find(path)->contents, library.file));
+      } else if (path.starts_with(kPrivateLibraries) &&
+                 present->contents != read_file(library.file)) {
+        throw UsageError(fmt::format("{} needs {}, but the image has another library of that name",
+                                     program.host_path.native(), library.file.native()));
+      }
+      // glibc opens this one by itself, to unwind in pthread_exit and pthread_cancel.
+      const fs::path unwinder = fs::path(library.path).replace_filename("libgcc_s.so.1");
+      if (library.name == "libc.so.6" && !tree_.find(unwinder) && fs::exists(unwinder)) {
+        tree_.put(unwinder, {S_IFREG | 0755, read_file(unwinder)});
+      }
+    }
+  }
+
+  void use_copied_libraries(const ElfFile& file) {
+    for (const std::string& name : file.linkage().needed) {
+      const auto found = copied_libraries_.find(name);
+      if (found == copied_libraries_.end() || is_loader_folder(found->second)) continue;
+      library_folders_.insert(found->second);
+    }
+  }
+
+  std::string guest_path_of(const SharedLibrary& library) {
+    if (library.name.find('/') != std::string::npos) return library.path;
+    if (is_loader_folder(fs::path(library.path).parent_path())) return library.path;
+    library_folders_.insert(kPrivateLibraries);
+    return fs::path(kPrivateLibraries) / library.name;
+  }
+
+  ImageTree& tree_;
+  LibrarySearch search_;
+  std::deque<Pending> pending_;
+  std::map<std::string, std::string> copied_libraries_;  ///< Guest folders, by file name.
+  std::set<std::string> library_folders_;
+};
+
+}  // namespace
+
+std::set<std::string> add_host_files(ImageTree& tree, const std::vector<CopiedFile>& files) {
+  HostCopier copier(tree);
+  for (const CopiedFile& file : files) copier.copy(file);
+  return copier.follow_dependencies();
+}
+
+}  // namespace reprise

@@ -1,0 +1,134 @@
+#include "guest_images/image.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/resources.h"
+#include "guest_images/contents/accounts.h"
+#include "guest_images/contents/archives.h"
+#include "guest_images/contents/boot_plan.h"
+#include "guest_images/contents/host_files.h"
+#include "guest_images/contents/instrumented.h"
+#include "guest_images/contents/modules.h"
+#include "guest_images/debian/packages.h"
+#include "guest_images/targets.h"
+#include "guest_images/toolchain/cached_build.h"
+
+namespace reprise {
+namespace {
+
+constexpr char kDriverPath[] = "/reprise/driver";
+
+void add_standard_folders(ImageTree& tree) {
+  for (const char* folder : {"/dev", "/proc", "/sys", "/run", "/root", "/var/lib", "/var/log"}) {
+    tree.ensure_folder(folder);
+  }
+  for (const char* folder : {"/tmp", "/var/tmp", "/run/lock"}) tree.ensure_folder(folder, 01777);
+  tree.put("/dev/console", {.mode = S_IFCHR | 0666, .device_major = 1, .device_minor = 11});
+  if (tree.find("/var/run") == nullptr) tree.put_link("/var/run", "/run");
+  if (tree.find("/var/lock") == nullptr) tree.put_link("/var/lock", "/run/lock");
+}
+
+/// The manifest's files, then the results of its builds.
+std::vector<CopiedFile> files_from_host(const Manifest& manifest) {
+  std::vector<CopiedFile> files = manifest.image.files;
+  std::vector<fs::path> library_folders;
+  for (const BuildRecipe& build : manifest.builds) {
+    const fs::path output =
+        build_cached(build, fs::absolute(manifest.file).parent_path(), library_folders);
+    if (output.extension() == ".so") library_folders.push_back(output.parent_path());
+    files.push_back({output, build.output});
+  }
+  return files;
+}
+
+/// A message should name a file as the user knows it.
+std::string name_for_user(const Manifest& manifest, const std::string& guest_path) {
+  const auto& files = manifest.image.files;
+  const auto found = std::ranges::find(files, guest_path, &CopiedFile::guest_path);
+  return found != files.end() ? found->host_path.string() : guest_path;
+}
+
+void check_programs(const ImageTree& tree, const Manifest& manifest) {
+  for (const auto& [path, entry] : tree.entries()) {
+    if (S_ISREG(entry.mode) && (entry.mode & S_IXUSR) != 0) {
+      check_abi_version(entry.contents, name_for_user(manifest, path));
+    }
+  }
+  if (manifest.harness.command.empty()) return;
+  const auto path = find_program(tree, manifest.harness, manifest.harness.command[0]);
+  // A script may end by running the harness.
+  if (!path || tree.text_at(*path).starts_with("#!")) return;
+  check_is_harness(bytes_of(tree.text_at(*path)), name_for_user(manifest, *path));
+}
+
+void add_agent(ImageTree& tree, const std::string& name, const std::string& guest_path) {
+  const fs::path file = resource_folder() / name;
+  if (!fs::exists(file)) throw HostError("cannot find " + file.string() + "; run scripts/build");
+  tree.put(guest_path, {S_IFREG | 0755, read_file(file)});
+}
+
+/// The kernel unpacks the archive while the archive is still in memory, and lets the files fill
+/// only half of what remains. So booting takes three times their size, beside the kernel itself.
+uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
+  constexpr uint64_t kPageBytes = 4096;
+  constexpr uint64_t kInodeBytes = 1024;
+  constexpr uint64_t kKernelMib = 64;
+  constexpr uint64_t kRoomToRunMib = 96;
+  constexpr uint64_t kGreatestMib = 8192;
+  uint64_t bytes = 0;
+  for (const auto& [path, entry] : files) {
+    bytes += (entry.contents.size() + kPageBytes - 1) / kPageBytes * kPageBytes + kInodeBytes;
+  }
+  const uint64_t needed_mib = kKernelMib + (3 * bytes >> 20);
+  const uint64_t given_mib = manifest.sets_memory ? manifest.settings.memory_mib : kGreatestMib;
+  if (needed_mib > given_mib) {
+    throw UsageError(fmt::format(
+        "{}: an image of {} MiB needs a guest of {} MiB, and this one can have {}; {}",
+        manifest.file.native(), bytes >> 20, needed_mib, given_mib,
+        needed_mib > kGreatestMib ? "leave some files out" : "raise memory_mib in [machine]"));
+  }
+  if (manifest.sets_memory) return given_mib;
+  return std::clamp<uint64_t>((needed_mib + kRoomToRunMib + 63) / 64 * 64,
+                              manifest.settings.memory_mib, kGreatestMib);
+}
+
+}  // namespace
+
+GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
+  Manifest manifest = find_target(target);
+  const bool has_driver = !manifest.input_json.empty();
+  manifest.settings.input_spec = manifest.input_json;
+
+  ImageTree tree;
+  if (!manifest.image.root.empty()) add_root(tree, manifest.image.root);
+  add_standard_folders(tree);
+  add_packages(tree, manifest.image.packages);
+  for (const auto& [path, text] : manifest.image.texts) {
+    tree.put(path, {S_IFREG | (text.starts_with("#!") ? 0755U : 0644U), to_bytes(text)});
+  }
+  LoadPaths paths{.library_folders = add_host_files(tree, files_from_host(manifest))};
+  paths.library_folders.merge(uncached_library_folders(tree));
+  add_base_accounts(tree);
+  for (const std::string& user : manifest.image.users) ensure_user(tree, user);
+  check_programs(tree, manifest);
+  if (manifest.services.empty() && !has_driver) {
+    log_debug("removed {} memory hooks", drop_memory_hooks_if_single_task(tree));
+  }
+
+  Words modules = manifest.image.modules;
+  if (manifest.namespaces.size() > 1) modules.emplace_back("tun");
+  paths.modules = add_modules(tree, kernel, modules);
+  add_agent(tree, "init", "/init");
+  if (has_driver) {
+    add_agent(tree, "driver", kDriverPath);
+    tree.put_text("/reprise/input.json", manifest.settings.input_spec);
+    manifest.harness.command = {kDriverPath};
+  }
+  manifest.settings.memory_mib = choose_memory_mib(manifest, tree.entries());
+  add_boot_plan(tree, manifest, paths);
+  return {manifest.settings, tree.take_entries(), manifest.seeds, manifest.dictionaries};
+}
+
+}  // namespace reprise

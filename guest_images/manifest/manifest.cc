@@ -1,0 +1,288 @@
+#include "guest_images/manifest/manifest.h"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "guest_images/manifest/variants.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint64_t kNsPerMs = 1'000'000;
+constexpr uint64_t kLongestLimitMs = 1'000ULL * 3600 * 24 * 365;
+constexpr size_t kMaxNamespaces = 250;
+
+bool is_plain_name(std::string_view name) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '-' || c == '_' || c == '.' ||
+           c == '+';
+  };
+  return !name.empty() && name[0] != '-' && std::ranges::all_of(name, is_plain);
+}
+
+void check_plain_name(const ManifestTable& table, std::string_view key, std::string_view name) {
+  if (is_plain_name(name)) return;
+  table.reject(key, fmt::format("has \"{}\", but a name is letters, digits and _ . + -", name));
+}
+
+Words plain_names(const ManifestTable& table, std::string_view key) {
+  Words names = table.strings(key);
+  for (const std::string& name : names) check_plain_name(table, key, name);
+  return names;
+}
+
+void read_identity(const ManifestTable& top, Manifest& manifest) {
+  TargetSettings& settings = manifest.settings;
+  settings.name = top.string("name", default_target_name(manifest.file));
+  settings.component = top.string("component", settings.name);
+  settings.label = top.string("label");
+  if (top.has("label") && settings.label != "real" && settings.label != "reference") {
+    top.reject("label", R"(must be "real" or "reference")");
+  }
+  manifest.seeds = top.host_paths("seeds");
+  const fs::path usual_seeds = manifest.file.parent_path() / "seeds";
+  if (!top.has("seeds") && fs::is_directory(usual_seeds)) manifest.seeds = {usual_seeds};
+  manifest.dictionaries = top.host_paths("dictionary");
+}
+
+void read_machine_and_limits(const ManifestTable& top, Manifest& manifest) {
+  TargetSettings& settings = manifest.settings;
+  const ManifestTable machine = top.table("machine", {"memory_mib", "vcpus"});
+  manifest.sets_memory = machine.has("memory_mib");
+  settings.memory_mib = machine.integer("memory_mib", 128, 8192).value_or(settings.memory_mib);
+  if (machine.has("vcpus") && machine.value().find("vcpus")->text != "1") {
+    machine.reject("vcpus",
+                   "must be 1: two CPUs would race in real time, and runs would not repeat. "
+                   "Threads and processes are interleaved on the one");
+  }
+  const ManifestTable limits =
+      top.table("limits", {"timeout_ms", "idle_limit_ms", "boot_limit_ms", "max_input_bytes"});
+  const auto read_time = [&](std::string_view key, uint64_t& time_ns) {
+    if (const auto ms = limits.integer(key, 1, kLongestLimitMs)) time_ns = *ms * kNsPerMs;
+  };
+  read_time("timeout_ms", settings.timeout_ns);
+  read_time("idle_limit_ms", settings.idle_limit_ns);
+  read_time("boot_limit_ms", settings.boot_limit_ns);
+  settings.max_input_bytes = limits.integer("max_input_bytes", 1, REPRISE_MAX_INPUT_BYTES)
+                                 .value_or(settings.max_input_bytes);
+}
+
+ImageRecipe read_image_recipe(const ManifestTable& top) {
+  const ManifestTable table = top.table(
+      "image", {"root", "domain", "libvirt_uri", "packages", "modules", "users", "files", "text"});
+  ImageRecipe image{.domain = table.string("domain"),
+                    .libvirt_uri = table.string("libvirt_uri"),
+                    .packages = plain_names(table, "packages"),
+                    .modules = plain_names(table, "modules"),
+                    .users = plain_names(table, "users")};
+  if (table.has("root")) image.root = table.host_path("root", table.string("root"));
+  if (table.has("root") && table.has("domain")) table.reject("domain", "conflicts with `root`");
+  const ManifestTable files = table.table("files");
+  for (const std::string& key : files.keys()) {
+    if (files.value().find(key)->type == TomlValue::Type::table) {
+      files.reject(key, "must be a string; a host path with a dot in it needs quotes");
+    }
+    image.files.push_back({files.host_path(key, key), files.guest_path(key, files.string(key))});
+  }
+  const ManifestTable texts = table.table("text");
+  for (const std::string& key : texts.keys()) {
+    image.texts[texts.guest_path(key, key)] = texts.string(key);
+  }
+  return image;
+}
+
+BuildRecipe read_build_recipe(const ManifestTable& table) {
+  table.require("output");
+  BuildRecipe build{.output = table.guest_path("output", table.string("output")),
+                    .sources = table.host_paths("sources"),
+                    .flags = table.strings("flags"),
+                    .instrument = table.boolean("instrument", true)};
+  if (build.output.ends_with('/')) table.reject("output", "must name a file");
+  if (build.sources.empty()) table.reject("sources", "must name at least one file");
+  return build;
+}
+
+void read_address(const ManifestTable& table, NetworkNamespace& space) {
+  const std::string text = table.string("address");
+  const size_t slash = text.find('/');
+  in_addr address{};
+  bool valid = inet_pton(AF_INET, text.substr(0, slash).c_str(), &address) == 1;
+  if (slash != std::string::npos) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(&text[slash + 1], end, space.prefix_length);
+    valid &= error == std::errc() && stop == end;
+  }
+  space.address = ntohl(address.s_addr);
+  const uint32_t first_octet = space.address >> 24;
+  if (!valid || first_octet == 0 || first_octet == 127 || first_octet >= 224 ||
+      space.prefix_length < 8 || space.prefix_length > 24) {
+    table.reject("address", R"(must be a unicast address such as "10.0.0.1", with /8 to /24)");
+  }
+}
+
+void read_namespaces(const ManifestTable& top, std::vector<NetworkNamespace>& spaces) {
+  for (const ManifestTable& table : top.tables("namespace", {"name", "address"})) {
+    if (spaces.size() > kMaxNamespaces) table.reject("name", "is one namespace too many");
+    table.require("name");
+    NetworkNamespace space{table.string("name"), 0x0a000000 + static_cast<uint32_t>(spaces.size())};
+    check_plain_name(table, "name", space.name);
+    if (table.has("address")) read_address(table, space);
+    if (spaces.size() == 1) {
+      spaces[0].address = (space.address & 0xffffff00) | 254;
+      spaces[0].prefix_length = space.prefix_length;
+    }
+    for (const NetworkNamespace& other : spaces) {
+      if (other.name == space.name) table.reject("name", "is taken");
+      if (other.address == space.address) table.reject("address", "is taken by " + other.name);
+    }
+    spaces.push_back(space);
+  }
+}
+
+size_t read_namespace_index(const ManifestTable& table, const Manifest& manifest) {
+  const std::string name = table.string("namespace", manifest.namespaces[0].name);
+  Words names;
+  for (const NetworkNamespace& space : manifest.namespaces) {
+    if (space.name == name) return names.size();
+    names.push_back(space.name);
+  }
+  table.reject("namespace", "names no [[namespace]]; " + suggestion_for(name, names));
+}
+
+ProcessRecipe read_process(const ManifestTable& table, const Manifest& manifest) {
+  ProcessRecipe process{.command = table.command("command"),
+                        .user = table.string("user", "root"),
+                        .folder = table.guest_path("folder", table.string("folder", "/")),
+                        .namespace_index = read_namespace_index(table, manifest)};
+  check_plain_name(table, "user", process.user);
+  const ManifestTable environment = table.table("env");
+  for (const std::string& key : environment.keys()) {
+    check_plain_name(environment, key, key);
+    process.environment[key] = environment.string(key);
+  }
+  return process;
+}
+
+ProcessRecipe read_service(const ManifestTable& table, const Manifest& manifest) {
+  ProcessRecipe service = read_process(table, manifest);
+  service.setup = table.commands("setup");
+  if (service.setup.empty() || table.has("ready")) table.require("command");
+  const fs::path program = service.command.empty() ? service.setup[0][0] : service.command[0];
+  service.name = table.string("name", program.filename().native());
+
+  const ManifestTable ready = table.table("ready", {"port", "file", "command"});
+  if (ready.keys().size() > 1) table.reject("ready", "must have only one key");
+  service.ready_port = ready.integer("port", 1, UINT16_MAX).value_or(0);
+  if (ready.has("file")) service.ready_file = ready.guest_path("file", ready.string("file"));
+  service.ready_command = ready.command("command");
+  return service;
+}
+
+void read_harness_or_input(const ManifestTable& top, Manifest& manifest) {
+  if (top.has("input")) {
+    if (top.has("harness")) top.reject("input", "conflicts with [harness]; keep one of them");
+    const ManifestTable input = top.table("input");
+    manifest.input_json = json_of(input.value());
+    manifest.harness.namespace_index = read_namespace_index(input, manifest);
+  } else if (top.has("harness")) {
+    const ManifestTable table =
+        top.table("harness", {"command", "env", "user", "folder", "namespace"});
+    table.require("command");
+    manifest.harness = read_process(table, manifest);
+  } else {
+    throw UsageError(manifest.file.string() +
+                     ": nothing receives the input; add a [harness] or an [input] table");
+  }
+  manifest.harness.name = "harness";
+}
+
+std::vector<FaultKind> read_fault_kinds(const ManifestTable& table) {
+  std::vector<FaultKind> kinds;
+  for (const std::string& name : table.strings("kinds")) {
+    if (const std::optional<FaultKind> kind = fault_named(name)) {
+      kinds.push_back(*kind);
+      continue;
+    }
+    Words names;
+    for (int known = REPRISE_KILL; known < REPRISE_ACTION_COUNT; ++known) {
+      names.emplace_back(fault_name(static_cast<FaultKind>(known)));
+    }
+    table.reject("kinds",
+                 fmt::format("has the unknown fault `{}`; {}", name, suggestion_for(name, names)));
+  }
+  return kinds;
+}
+
+void choose_fault_processes(const ManifestTable& table, Manifest& manifest) {
+  Words names;
+  for (const ProcessRecipe& service : manifest.services) {
+    if (!service.command.empty()) names.push_back(service.name);
+  }
+  Words chosen = names.empty() ? Words{manifest.harness.name} : names;
+  if (table.has("processes")) chosen = table.strings("processes");
+  names.push_back(manifest.harness.name);
+  for (const std::string& name : chosen) {
+    if (std::ranges::find(names, name) == names.end()) {
+      table.reject("processes", fmt::format("has `{}`, which is no service; {}", name,
+                                            suggestion_for(name, names)));
+    }
+    for (ProcessRecipe& service : manifest.services) service.suffers_faults |= service.name == name;
+    manifest.harness.suffers_faults |= manifest.harness.name == name;
+  }
+}
+
+void read_faults(const ManifestTable& top, Manifest& manifest) {
+  const ManifestTable table = top.table("faults", {"kinds", "processes", "files"});
+  TargetSettings& settings = manifest.settings;
+  settings.faults = read_fault_kinds(table);
+  for (const std::string& path : table.strings("files")) {
+    settings.fault_files.push_back(table.guest_path("files", path));
+  }
+  for (const FaultKind kind : settings.faults) {
+    const bool on_files = kind == REPRISE_TRUNCATE_FILE || kind == REPRISE_CORRUPT_FILE;
+    const bool on_packets = kind >= REPRISE_DROP_PACKET && kind <= REPRISE_PARTITION;
+    if (on_files && settings.fault_files.empty()) {
+      table.reject("kinds", fmt::format("has `{}`, which needs `files`", fault_name(kind)));
+    }
+    if (on_packets && manifest.namespaces.size() == 1) {
+      table.reject("kinds", fmt::format("has `{}`, which needs a [[namespace]]", fault_name(kind)));
+    }
+  }
+  if (!settings.faults.empty()) choose_fault_processes(table, manifest);
+}
+
+}  // namespace
+
+std::string default_target_name(const fs::path& file) {
+  if (file.filename() != "target.toml") return file.stem();
+  return fs::absolute(file).lexically_normal().parent_path().filename();
+}
+
+Manifest read_manifest(const fs::path& file, const std::string& variant) {
+  const TomlValue document = select_variant(file, read_toml(file), variant);
+  const ManifestTable top(
+      file, document, "the manifest",
+      {"name", "component", "label", "seeds", "dictionary", "machine", "limits", "image", "build",
+       "harness", "service", "namespace", "faults", "input", "variables", "variants"});
+  Manifest manifest{.file = file};
+  read_identity(top, manifest);
+  read_machine_and_limits(top, manifest);
+  manifest.image = read_image_recipe(top);
+  for (const auto& table : top.tables("build", {"output", "sources", "flags", "instrument"})) {
+    manifest.builds.push_back(read_build_recipe(table));
+  }
+  read_namespaces(top, manifest.namespaces);
+  for (const auto& table : top.tables("service", {"name", "command", "env", "user", "folder",
+                                                  "namespace", "setup", "ready"})) {
+    manifest.services.push_back(read_service(table, manifest));
+  }
+  read_harness_or_input(top, manifest);
+  read_faults(top, manifest);
+  return manifest;
+}
+
+}  // namespace reprise

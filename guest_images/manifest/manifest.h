@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "guest_images/manifest/table.h"
+#include "model/target_settings.h"
+
+namespace reprise {
+
+struct CopiedFile {
+  fs::path host_path;
+  std::string guest_path;
+};
+
+struct ImageRecipe {
+  fs::path root;
+  std::string domain;
+  std::string libvirt_uri;
+  Words packages;
+  Words modules;
+  Words users;
+  std::vector<CopiedFile> files;
+  std::map<std::string, std::string> texts;  ///< By guest path.
+};
+
+struct BuildRecipe {
+  std::string output;
+  std::vector<fs::path> sources;
+  Words flags;
+  bool instrument = true;
+};
+
+struct NetworkNamespace {
+  std::string name;
+  uint32_t address = 0;  ///< In host byte order.
+  uint32_t prefix_length = 24;
+};
+
+/// The harness, the driver or a service.
+struct ProcessRecipe {
+  std::string name;
+  Words command;
+  std::map<std::string, std::string> environment;
+  std::string user = "root";
+  std::string folder = "/";
+  size_t namespace_index = 0;
+  bool suffers_faults = false;
+
+  std::vector<Words> setup;
+  uint32_t ready_port = 0;
+  std::string ready_file;
+  Words ready_command;
+};
+
+/// A checked manifest (docs/manifest.md). Its host paths exist and its names are resolved.
+struct Manifest {
+  fs::path file;
+  TargetSettings settings;  ///< Without input_spec.
+  bool sets_memory = false;
+  std::vector<fs::path> seeds;
+  std::vector<fs::path> dictionaries;
+
+  ImageRecipe image;
+  std::vector<BuildRecipe> builds;
+  /// The first is the main one.
+  std::vector<NetworkNamespace> namespaces = {{.name = "main", .address = 0x0a0000fe}};
+  std::vector<ProcessRecipe> services;
+  /// With [input], this is the driver, and has no command.
+  ProcessRecipe harness;
+  std::string input_json;  ///< The [input] table, unchecked; empty if there is none.
+};
+
+/// Throws UsageError with the line at fault. An empty `variant` picks the first, if there are any.
+Manifest read_manifest(const fs::path& file, const std::string& variant = "");
+
+/// The name of the target in `file`, unless the manifest gives one.
+std::string default_target_name(const fs::path& file);
+
+}  // namespace reprise

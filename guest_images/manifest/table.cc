@@ -1,0 +1,187 @@
+#include "guest_images/manifest/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace reprise {
+namespace {
+
+using TomlType = TomlValue::Type;
+
+constexpr std::string_view kCommandExample = R"(a list of strings, such as ["program", "--flag"])";
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::optional<std::string> nearest_word(std::string_view word, const Words& choices) {
+  const auto distance = [&](const std::string& choice) { return edit_distance(word, choice); };
+  const auto nearest = std::ranges::min_element(choices, {}, distance);
+  if (nearest == choices.end()) return std::nullopt;
+  if (distance(*nearest) > std::max<size_t>(2, nearest->size() * 2 / 5)) return std::nullopt;
+  return *nearest;
+}
+
+std::string suggestion_for(std::string_view word, const Words& choices) {
+  if (choices.empty()) return "there are none";
+  if (const auto near = nearest_word(word, choices))
+    return fmt::format("did you mean `{}`?", *near);
+  std::string list;
+  for (const std::string& choice : choices) list += (list.empty() ? "" : ", ") + choice;
+  return "the choices are " + list;
+}
+
+ManifestTable::ManifestTable(const fs::path& file, const TomlValue& value, std::string title,
+                             const Words& keys)
+    : file_(&file), value_(&value), title_(std::move(title)) {
+  if (keys.empty()) return;
+  for (const TomlValue& item : value.items) {
+    if (std::ranges::find(keys, item.key) != keys.end()) continue;
+    reject_value(file, item,
+                 fmt::format("unknown key `{}` in {}; {}", item.key, title_,
+                             suggestion_for(item.key, keys)));
+  }
+}
+
+void ManifestTable::reject(std::string_view key, std::string_view cause) const {
+  const TomlValue* item = value_->find(key);
+  reject_value(*file_, item != nullptr ? *item : *value_,
+               fmt::format("`{}` in {} {}", key, title_, cause));
+}
+
+void ManifestTable::require(std::string_view key) const {
+  if (!has(key)) reject(key, "is missing");
+}
+
+Words ManifestTable::keys() const {
+  Words keys;
+  for (const TomlValue& item : value_->items) keys.push_back(item.key);
+  return keys;
+}
+
+const TomlValue* ManifestTable::typed(std::string_view key, TomlType type,
+                                      std::string_view wanted) const {
+  const TomlValue* item = value_->find(key);
+  if (item != nullptr && item->type != type) reject(key, fmt::format("must be {}", wanted));
+  return item;
+}
+
+std::string ManifestTable::string(std::string_view key, std::string_view fallback) const {
+  const TomlValue* item = typed(key, TomlType::string, "a string");
+  if (item == nullptr) return std::string(fallback);
+  if (item->text.find('\0') != std::string::npos) reject(key, "holds a zero byte");
+  return item->text;
+}
+
+bool ManifestTable::boolean(std::string_view key, bool fallback) const {
+  const TomlValue* item = typed(key, TomlType::boolean, "true or false");
+  return item != nullptr ? item->number != 0 : fallback;
+}
+
+std::optional<uint64_t> ManifestTable::integer(std::string_view key, uint64_t low,
+                                               uint64_t high) const {
+  const std::string wanted = fmt::format("a whole number from {} to {}", low, high);
+  const TomlValue* item = typed(key, TomlType::integer, wanted);
+  if (item == nullptr) return std::nullopt;
+  if (std::cmp_less(item->number, low) || std::cmp_greater(item->number, high)) {
+    reject(key, "must be " + wanted);
+  }
+  return item->number;
+}
+
+Words ManifestTable::strings_in(std::string_view key, const TomlValue& list,
+                                std::string_view wanted) const {
+  const auto is_string = [](const TomlValue& item) {
+    return item.type == TomlType::string && item.text.find('\0') == std::string::npos;
+  };
+  if (list.type != TomlType::list || !std::ranges::all_of(list.items, is_string)) {
+    reject(key, fmt::format("must be {}", wanted));
+  }
+  Words words;
+  for (const TomlValue& item : list.items) words.push_back(item.text);
+  return words;
+}
+
+Words ManifestTable::strings(std::string_view key) const {
+  return has(key) ? strings_in(key, *value_->find(key), "a list of strings") : Words{};
+}
+
+Words ManifestTable::command(std::string_view key) const {
+  if (!has(key)) return {};
+  Words words = strings_in(key, *value_->find(key), kCommandExample);
+  if (words.empty() || words[0].empty()) reject(key, "names no program");
+  return words;
+}
+
+std::vector<Words> ManifestTable::commands(std::string_view key) const {
+  constexpr std::string_view kWanted = R"(a list of commands, such as [["program", "--flag"]])";
+  const TomlValue* list = typed(key, TomlType::list, kWanted);
+  if (list == nullptr) return {};
+  std::vector<Words> commands;
+  for (const TomlValue& item : list->items) {
+    commands.push_back(strings_in(key, item, kWanted));
+    if (commands.back().empty()) reject(key, "has a command that names no program");
+  }
+  return commands;
+}
+
+fs::path ManifestTable::host_path(std::string_view key, const std::string& text) const {
+  fs::path path = file_->parent_path() / text;
+  std::error_code error;
+  if (text.empty() || !fs::exists(path, error)) {
+    reject(key, fmt::format("names {}, which does not exist", path.native()));
+  }
+  return path;
+}
+
+std::vector<fs::path> ManifestTable::host_paths(std::string_view key) const {
+  const TomlValue* item = value_->find(key);
+  if (item == nullptr) return {};
+  if (item->type == TomlType::string) return {host_path(key, item->text)};
+  std::vector<fs::path> paths;
+  for (const std::string& text : strings_in(key, *item, "a path or a list of paths")) {
+    paths.push_back(host_path(key, text));
+  }
+  return paths;
+}
+
+std::string ManifestTable::guest_path(std::string_view key, const std::string& text) const {
+  if (!text.starts_with('/') || text.find('\0') != std::string::npos) {
+    reject(key, fmt::format("names \"{}\", but a path in the guest must start with /", text));
+  }
+  return fs::path(text).lexically_normal();
+}
+
+ManifestTable ManifestTable::table(std::string_view key, const Words& keys) const {
+  static const TomlValue kAbsent;
+  const TomlValue* item = typed(key, TomlType::table, "a table");
+  return {*file_, item != nullptr ? *item : kAbsent, fmt::format("[{}]", key), keys};
+}
+
+std::vector<ManifestTable> ManifestTable::tables(std::string_view key, const Words& keys) const {
+  const std::string title = fmt::format("[[{}]]", key);
+  const std::string wanted = "a list of tables, each headed " + title;
+  const TomlValue* list = typed(key, TomlType::list, wanted);
+  if (list == nullptr) return {};
+  std::vector<ManifestTable> tables;
+  for (const TomlValue& item : list->items) {
+    if (item.type != TomlType::table) reject(key, "must be " + wanted);
+    tables.emplace_back(*file_, item, title, keys);
+  }
+  return tables;
+}
+
+}  // namespace reprise

@@ -1,0 +1,104 @@
+#include "guest_images/manifest/variants.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+class Substitution {
+ public:
+  explicit Substitution(const fs::path& file) : file_(file) {}
+
+  void define(const TomlValue& table) {
+    for (const TomlValue& item : table.items) variables_[item.key] = item;
+  }
+
+  void apply(TomlValue& value) const {
+    value.key = replace_in(value.key, value);
+    if (value.type == TomlValue::Type::string) {
+      const std::string& text = value.text;
+      if (text.starts_with("{{") && text.size() >= 4 && text.find("}}") == text.size() - 2) {
+        TomlValue replacement = look_up(text.substr(2, text.size() - 4), value);
+        replacement.key = value.key;
+        value = replacement;
+      } else {
+        value.text = replace_in(text, value);
+      }
+      return;
+    }
+    for (TomlValue& item : std::exchange(value.items, {})) {
+      const bool was_string = item.type == TomlValue::Type::string;
+      apply(item);
+      if (was_string && item.type == TomlValue::Type::list && value.type == item.type) {
+        value.items.insert(value.items.end(), item.items.begin(), item.items.end());
+      } else {
+        value.items.push_back(std::move(item));
+      }
+    }
+  }
+
+ private:
+  const TomlValue& look_up(const std::string& name, const TomlValue& user) const {
+    if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
+    Words names;
+    for (const auto& [known, value] : variables_) names.push_back(known);
+    reject_value(file_, user,
+                 fmt::format("unknown variable `{}`; {}", name, suggestion_for(name, names)));
+  }
+
+  std::string replace_in(std::string text, const TomlValue& user) const {
+    for (size_t open = text.find("{{"); open != std::string::npos; open = text.find("{{", open)) {
+      const size_t close = text.find("}}", open);
+      if (close == std::string::npos) break;
+      const TomlValue& variable = look_up(text.substr(open + 2, close - open - 2), user);
+      if (variable.type == TomlValue::Type::list || variable.type == TomlValue::Type::table) {
+        reject_value(file_, user, fmt::format("`{}` cannot be part of a string", variable.key));
+      }
+      text.replace(open, close + 2 - open, variable.text);
+      open += variable.text.size();
+    }
+    return text;
+  }
+
+  const fs::path& file_;
+  std::map<std::string, TomlValue> variables_;
+};
+
+}  // namespace
+
+Words variant_names(const fs::path& file, const TomlValue& document) {
+  return ManifestTable(file, document, "the manifest", {}).table("variants").keys();
+}
+
+TomlValue select_variant(const fs::path& file, TomlValue document, std::string variant) {
+  const ManifestTable top(file, document, "the manifest", {});
+  const Words names = variant_names(file, document);
+  if (variant.empty() && !names.empty()) variant = names[0];
+  if (!variant.empty() && std::ranges::find(names, variant) == names.end()) {
+    throw UsageError(fmt::format("{} has no variant `{}`; {}", file.native(), variant,
+                                 suggestion_for(variant, names)));
+  }
+  if (variant.empty() && !top.has("variables")) return document;
+
+  Substitution substitution(file);
+  substitution.define(top.table("variables").value());
+  if (!variant.empty()) {
+    if (top.has("name")) top.reject("name", "conflicts with [variants], whose keys are the names");
+    const TomlValue name{.type = TomlValue::Type::string, .key = "name", .text = variant};
+    substitution.define(top.table("variants").table(variant).value());
+    substitution.define({.items = {name}});
+    document.items.push_back(name);
+  }
+  std::erase_if(document.items, [](const TomlValue& item) {
+    return item.key == "variables" || item.key == "variants";
+  });
+  substitution.apply(document);
+  return document;
+}
+
+}  // namespace reprise

@@ -1,0 +1,100 @@
+#include "guest_images/targets.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/resources.h"
+#include "guest_images/manifest/variants.h"
+
+namespace reprise {
+namespace {
+
+void list_targets_in(const fs::path& file, std::vector<BundledTarget>& targets) {
+  const TomlValue document = read_toml(file);
+  // A target's folder may hold other TOML files, such as a service's configuration.
+  if (document.find("harness") == nullptr && document.find("input") == nullptr) return;
+  Words variants = variant_names(file, document);
+  if (variants.empty()) variants.emplace_back();
+  for (const std::string& variant : variants) {
+    const TomlValue selected = select_variant(file, document, variant);
+    const ManifestTable top(file, selected, "the manifest", {});
+    const std::string name = top.string("name", default_target_name(file));
+    targets.push_back({name, top.string("component", name), top.string("label"), file, variant});
+  }
+}
+
+bool starts_as_elf(const fs::path& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw UsageError(path.string() + ": " + std::strerror(errno));
+  uint8_t magic[SELFMAG] = {};
+  read_fully(file.get(), magic, path.native());
+  return text_of(magic) == ELFMAG;
+}
+
+Manifest manifest_for_harness(const fs::path& program) {
+  const std::string name = program.filename();
+  const std::string guest_path = "/usr/local/bin/" + name;
+  return {.file = program,
+          .settings = {.name = name, .component = name},
+          .image = {.files = {{program, guest_path}}},
+          .harness = {.name = "harness", .command = {guest_path}}};
+}
+
+bool is_present(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path, unreadable);
+}
+
+/// Empty if there is no such file, or it is a folder without target.toml.
+std::optional<Manifest> target_at(const fs::path& path, const std::string& variant) {
+  if (!is_present(path)) return std::nullopt;
+  if (fs::is_directory(path)) return target_at(path / "target.toml", variant);
+  if (path.extension() == ".toml") return read_manifest(path, variant);
+  if (variant.empty() && fs::is_regular_file(path) && starts_as_elf(path)) {
+    return manifest_for_harness(path);
+  }
+  throw UsageError(path.string() +
+                   " is not a harness, a manifest (*.toml) or a snapshot; build a harness with "
+                   "`reprise cc`");
+}
+
+}  // namespace
+
+std::vector<BundledTarget> bundled_targets() {
+  std::vector<BundledTarget> targets;
+  std::error_code absent;
+  const fs::path top = fs::canonical(resource_folder() / "harnesses", absent);
+  for (fs::recursive_directory_iterator entry(top, absent), end; entry != end; ++entry) {
+    if (entry->path().filename() == "seeds") entry.disable_recursion_pending();
+    if (entry->path().extension() == ".toml") list_targets_in(entry->path(), targets);
+  }
+  std::ranges::sort(targets, {}, &BundledTarget::name);
+  return targets;
+}
+
+Manifest find_target(const std::string& target) {
+  if (std::optional<Manifest> manifest = target_at(target, "")) return *manifest;
+  if (const size_t colon = target.rfind(':'); colon != std::string::npos) {
+    if (auto manifest = target_at(target.substr(0, colon), target.substr(colon + 1))) {
+      return *manifest;
+    }
+  }
+  Words names;
+  if (target.find('/') == std::string::npos) {
+    for (const BundledTarget& bundled : bundled_targets()) {
+      if (bundled.name == target) return read_manifest(bundled.manifest, bundled.variant);
+      names.push_back(bundled.name);
+    }
+  }
+  if (is_present(target)) throw UsageError(target + " is a folder without a target.toml");
+  const std::optional<std::string> near = nearest_word(target, names);
+  throw UsageError(fmt::format("{}: no such file or bundled target; {}", target,
+                               near ? fmt::format("did you mean `{}`?", *near)
+                                    : "`reprise targets` lists the bundled ones"));
+}
+
+}  // namespace reprise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "guest_images/manifest/manifest.h"
+
+namespace reprise {
+
+struct BundledTarget {
+  std::string name;
+  std::string component;
+  std::string label;
+  fs::path manifest;
+  std::string variant;
+};
+
+/// Every variant of every manifest under `harnesses/`, sorted by name.
+std::vector<BundledTarget> bundled_targets();
+
+/// What a TARGET on the command line means. A harness executable gets a manifest that runs it.
+/// Throws UsageError if it is no harness, manifest, folder with target.toml or bundled name.
+Manifest find_target(const std::string& target);
+
+}  // namespace reprise

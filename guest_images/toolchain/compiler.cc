@@ -1,0 +1,179 @@
+#include "guest_images/toolchain/compiler.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/resources.h"
+#include "base/subprocess.h"
+
+namespace reprise {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr int kMaxResponseFileDepth = 16;
+
+/// The word after one of these is its value, and no input file.
+constexpr std::string_view kOptionsWithValue[] = {
+    "-o",       "-x",         "-I",        "-L",       "-D",          "-U",
+    "-B",       "-T",         "-u",        "-z",       "-e",          "-MF",
+    "-MT",      "-MQ",        "-MJ",       "-include", "-imacros",    "-isystem",
+    "-iquote",  "-idirafter", "-isysroot", "-target",  "--sysroot",   "-include-pch",
+    "-Xlinker", "-Xclang",    "-mllvm",    "--param",  "-Xassembler", "-Xpreprocessor"};
+
+constexpr std::string_view kOptionsThatDoNotLink[] = {
+    "-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "--analyze", "--precompile"};
+
+template <typename List>
+bool is_among(std::string_view word, const List& list) {
+  return std::ranges::find(list, word) != std::end(list);
+}
+
+void append_arguments(Arguments& to, const Arguments& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+Arguments expand_response_files(const Arguments& arguments, int depth = 0) {
+  Arguments expanded;
+  for (const std::string& word : arguments) {
+    std::error_code unreadable;
+    if (word.starts_with('@') && depth < kMaxResponseFileDepth &&
+        fs::is_regular_file(word.substr(1), unreadable)) {
+      const Arguments words = split_shell_words(read_text_file(word.substr(1)));
+      append_arguments(expanded, expand_response_files(words, depth + 1));
+    } else {
+      expanded.push_back(word);
+    }
+  }
+  return expanded;
+}
+
+std::string without_fuzzer(std::string_view sanitizers) {
+  std::string kept;
+  while (!sanitizers.empty()) {
+    const std::string_view name = sanitizers.substr(0, sanitizers.find(','));
+    sanitizers.remove_prefix(std::min(name.size() + 1, sanitizers.size()));
+    if (name == "fuzzer" || name == "fuzzer-no-link") continue;
+    if (!kept.empty()) kept += ',';
+    kept += name;
+  }
+  return kept;
+}
+
+/// The user's command, without what it says about libFuzzer and coverage.
+struct Invocation {
+  Arguments arguments;
+  bool has_input = false;
+  bool links = true;
+  bool makes_library = false;
+  bool uses_default_libraries = true;
+  bool uses_sanitizer = false;
+};
+
+Invocation study_arguments(const Arguments& arguments) {
+  constexpr std::string_view kSanitize = "-fsanitize=";
+  Invocation call;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    if (word.starts_with("-fsanitize-coverage=")) continue;
+    if (word.starts_with(kSanitize)) {
+      const std::string kept = without_fuzzer(std::string_view(word).substr(kSanitize.size()));
+      if (kept.empty()) continue;
+      call.arguments.push_back(std::string(kSanitize) + kept);
+      call.uses_sanitizer = true;
+      continue;
+    }
+    call.arguments.push_back(word);
+    if (is_among(word, kOptionsWithValue) && i + 1 < arguments.size()) {
+      call.arguments.push_back(arguments[++i]);
+    } else if (word == "-" || !word.starts_with('-')) {
+      call.has_input = true;
+      if (word.ends_with(".h") || word.ends_with(".hpp")) call.links = false;
+    }
+    if (word.starts_with("-x") && call.arguments.back().ends_with("-header")) call.links = false;
+    if (is_among(word, kOptionsThatDoNotLink)) call.links = false;
+    if (word == "-shared" || word == "--shared") call.makes_library = true;
+    if (word == "-nostdlib" || word == "-nodefaultlibs") call.uses_default_libraries = false;
+  }
+  return call;
+}
+
+Arguments runtime_link_arguments(const Invocation& call, const fs::path& resources) {
+  // Binding at load time keeps the loader's work, and the pages it would dirty, out of every run.
+  Arguments linker = {
+      "-z",         "now", "--push-state", "--whole-archive", resources / "libreprise_hooks.a",
+      "--pop-state"};
+  if (!call.makes_library) linker.push_back(resources / "libreprise_main.a");
+  if (!call.makes_library && call.uses_default_libraries) {
+    // libFuzzer brings these two, and build scripts have come to rely on it.
+    append_arguments(linker, {"--push-state", "--as-needed", "-lstdc++", "-lm", "--pop-state"});
+  }
+  Arguments arguments = split_shell_words(read_text_file(resources / "link_flags"));
+  for (const std::string& word : linker) append_arguments(arguments, {"-Xlinker", word});
+  // Any kind of coverage makes clang link UBSan's runtime, whose handlers would take our signals.
+  if (!call.uses_sanitizer) arguments.emplace_back("-fno-sanitize-link-runtime");
+  return arguments;
+}
+
+}  // namespace
+
+std::string find_clang(Language language) {
+  const std::string name = language == Language::c ? "clang-19" : "clang++-19";
+  if (const std::optional<fs::path> path = find_on_path(name)) return *path;
+  throw HostError("cannot find " + name + "; install the packages clang-19 and libclang-rt-19-dev");
+}
+
+Arguments split_shell_words(std::string_view text) {
+  Arguments words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (quote == 0 && std::isspace(static_cast<uint8_t>(c)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (c == '\\' && i + 1 < text.size()) {
+      words.back() += text[++i];
+    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+Arguments instrumented_arguments(const Arguments& arguments) {
+  const Invocation call = study_arguments(expand_response_files(arguments));
+  if (!call.has_input) return arguments;
+  const fs::path resources = resource_folder();
+
+  // Defaults come first, so that the user's own flags win.
+  Arguments result = {"--start-no-unused-arguments",
+                      "-g",
+                      "-fno-sanitize-recover=all",
+                      "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
+                      "-isystem",
+                      resources / "include",
+                      "--end-no-unused-arguments"};
+  // The entry point may lie in one of the user's archives, which precede our main.
+  if (call.links && !call.makes_library) result.emplace_back("-Wl,-u,LLVMFuzzerTestOneInput");
+  append_arguments(result, call.arguments);
+
+  // fuzzer-no-link keeps branches apart and memcmp a call. We want that, but not its counters.
+  append_arguments(
+      result,
+      {"--start-no-unused-arguments", "-fasynchronous-unwind-tables", "-fsanitize=fuzzer-no-link",
+       "-fno-sanitize-coverage=inline-8bit-counters,pc-table,indirect-calls,stack-depth",
+       "-fsanitize-coverage=trace-pc-guard,trace-cmp,trace-loads,trace-stores"});
+  // Two calls of abort in one function must keep their own lines, or two bugs would look like one.
+  append_arguments(
+      result, {"-mllvm", "-enable-tail-merge=false", "-mllvm", "-simplifycfg-sink-common=false"});
+  if (call.links) append_arguments(result, runtime_link_arguments(call, resources));
+  result.emplace_back("--end-no-unused-arguments");
+  return result;
+}
+
+}  // namespace reprise
