@@ -22,7 +22,8 @@ include(cmake/layers.cmake)
 add_subdirectory(agents)
 
 reprise_layer(base fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd PkgConfig::archive)
-reprise_layer(model reprise_base reprise_schemas nlohmann_json::nlohmann_json)
+reprise_layer(model reprise_base reprise_schemas reprise_conversation nlohmann_json::nlohmann_json
+              PkgConfig::yaml)
 reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis)
 reprise_layer(hypervisor reprise_model reprise_binary)
 reprise_layer(snapshot reprise_hypervisor)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+
+namespace reprise {
+
+/// Checks a manifest's [input] table, given as JSON, and reads in the files that it names. The
+/// result is a TargetSettings::input_spec. Throws UsageError, naming the manifest.
+std::string resolve_input_table(std::string_view table_json, const fs::path& manifest);
+
+}  // namespace reprise
