@@ -1,5 +1,7 @@
 #include "binary/symbolizer.h"
 
+#include <elf.h>
+
 #include "base/error.h"
 #include "base/log.h"
 
@@ -44,6 +46,19 @@ Stack Symbolizer::frames_at(const AddressSpace& space, uint64_t address) {
   const LoadedFile* file = file_containing(space, address);
   if (file == nullptr) return {{.address = address}};
   return {{.module = std::string(file->path), .address = address - file->start + file->offset}};
+}
+
+ByteView Symbolizer::constant_bytes_at(const AddressSpace& space, uint64_t address) {
+  const Place place = locate(space, address);
+  if (place.module == nullptr) return {};
+  for (const ElfSegment& segment : place.module->elf().segments()) {
+    const uint64_t offset = place.address - segment.address;
+    if (segment.type == PT_LOAD && (segment.flags & PF_W) == 0 &&
+        offset < segment.contents.size()) {
+      return segment.contents.subspan(offset);
+    }
+  }
+  return {};
 }
 
 Stack Symbolizer::unwind(const AddressSpace& space, FrameRegisters registers, ByteView stack) {

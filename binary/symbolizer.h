@@ -27,6 +27,9 @@ class Symbolizer {
   /// The function at `address` and those that it is inlined into; at least one frame.
   Stack frames_at(const AddressSpace& space, uint64_t address);
 
+  /// The bytes from `address` to the end of its segment, if that is one that no process changes.
+  ByteView constant_bytes_at(const AddressSpace& space, uint64_t address);
+
   /// As far as `stack`, the memory from the stack pointer upwards, reaches. A caller's address is
   /// that of the last byte of its call instruction.
   Stack unwind(const AddressSpace& space, FrameRegisters registers, ByteView stack);

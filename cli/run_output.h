@@ -1,0 +1,17 @@
+#pragma once
+
+#include "triage/diagnosis.h"
+
+namespace reprise {
+
+/// One execution as one line of JSON, with its newline: what `run` and `replay` print with --json.
+std::string run_json(const Outcome& outcome, Symbolizer& symbolizer);
+
+/// One execution for people: what the target printed, the verdict, and unless that is ok, the
+/// stack of each task at fault. Safe for a terminal.
+std::string describe_run(const Outcome& outcome, Symbolizer& symbolizer);
+
+/// Writes to standard output at once, so that it keeps its order with messages.
+void print_output(std::string_view text);
+
+}  // namespace reprise

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "triage/diagnosis.h"
+
+namespace reprise {
+
+/// Names the first point at which `replayed` differs from `recorded`. Both were made with
+/// EventDetail::record, and `replayed` with RunOptions::moments.
+std::string first_difference(const Outcome& recorded, const Outcome& replayed,
+                             Symbolizer& symbolizer);
+
+/// One line for each program under `sysroot` that has RDRAND or RDSEED instructions, whose results
+/// no test case decides.
+std::vector<std::string> hardware_random_users(const fs::path& sysroot, Symbolizer& symbolizer);
+
+}  // namespace reprise

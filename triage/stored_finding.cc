@@ -1,0 +1,137 @@
+#include "triage/stored_finding.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "triage/finding_json.h"
+#include "triage/sanitizer_report.h"
+
+namespace reprise {
+namespace {
+
+/// Its contents are the record's size, the record, and the snapshot file. It holds no file names,
+/// so unpacking it cannot write anywhere but where we choose.
+constexpr FileFormat kExportFormat{"RPRSXPRT", 1, "a finding's folder or an exported finding"};
+
+void write_export(const fs::path& file, const Finding& finding, const fs::path& snapshot_file) {
+  const Bytes record = serialize_finding(finding);
+  const uint64_t record_size = record.size();
+  const Bytes snapshot = read_file(snapshot_file);
+  Bytes contents;
+  for (const ByteView part : {object_bytes(record_size), ByteView(record), ByteView(snapshot)}) {
+    contents.insert(contents.end(), part.begin(), part.end());
+  }
+  write_file(file, kExportFormat.seal(contents));
+}
+
+}  // namespace
+
+bool is_stored_finding(const fs::path& path) {
+  if (fs::is_directory(path))
+    return fs::exists(path / "record") && fs::exists(path / "finding.json");
+  if (!fs::is_regular_file(path)) return false;
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Bytes start(kExportFormat.magic.size());
+  if (fd) read_fully(fd.get(), start, path.native());
+  return text_of(start) == kExportFormat.magic;
+}
+
+Finding read_finding_record(const fs::path& folder) {
+  const fs::path file = folder / "record";
+  if (!fs::exists(file)) {
+    throw UsageError(
+        fmt::format("{}: not a finding (it has no record); name DIR/findings/ID", folder.string()));
+  }
+  return parse_finding(read_file(file), file);
+}
+
+void write_finding_files(const fs::path& folder, const Finding& finding,
+                         const TargetSettings& target, Symbolizer& symbolizer) {
+  const Diagnosis diagnosis = diagnose(finding.run, symbolizer);
+  const Timeline timeline = build_timeline(finding.testcase, finding.run, symbolizer);
+  write_file(folder / "record", serialize_finding(finding));
+  write_file(folder / "input", finding.testcase.input);
+  write_file(folder / "console.log", bytes_of(symbolize_console(finding.run.output, symbolizer)));
+  write_file(folder / "finding.json", bytes_of(finding_json(finding, diagnosis, timeline, target)));
+}
+
+StoredFinding::StoredFinding(const fs::path& path) : path_(path) {
+  if (fs::is_directory(path)) {
+    read_folder();
+  } else {
+    read_export();
+  }
+}
+
+void StoredFinding::read_folder() {
+  recorded_ = read_finding_record(path_);
+  testcase_ = recorded_.testcase;
+  const fs::path input = path_ / "input";
+  if (fs::exists(input)) testcase_.input = read_file(input);
+  if (testcase_.input.size() > REPRISE_MAX_INPUT_BYTES) {
+    throw UsageError(
+        fmt::format("{}: longer than {} bytes", input.string(), REPRISE_MAX_INPUT_BYTES));
+  }
+  if (testcase_ != recorded_.testcase) {
+    log_warning("{} was edited after the finding was recorded", input.string());
+  }
+}
+
+void StoredFinding::read_export() {
+  const Bytes bytes = read_file(path_);
+  ByteView contents = kExportFormat.open(bytes, path_);
+  if (contents.size() < sizeof(uint64_t) ||
+      load<uint64_t>(contents.data()) > contents.size() - sizeof(uint64_t)) {
+    throw UsageError(path_.string() + ": corrupt (its record lies past its end)");
+  }
+  const auto record_size = load<uint64_t>(contents.data());
+  contents = contents.subspan(sizeof record_size);
+  recorded_ = parse_finding(contents.first(record_size), path_);
+  testcase_ = recorded_.testcase;
+  write_file(unpacked_.emplace().path() / "snapshot", contents.subspan(record_size));
+}
+
+fs::path StoredFinding::snapshot_file() const {
+  fs::path file = (unpacked_ ? unpacked_->path() : path_) / "snapshot";
+  if (!fs::is_regular_file(file)) {
+    throw UsageError(
+        fmt::format("{}: missing; `reprise run TARGET {}` runs the test case on a new snapshot",
+                    file.string(), path_.string()));
+  }
+  return file;
+}
+
+void StoredFinding::export_to(const fs::path& file) const {
+  Finding finding = recorded_;
+  finding.testcase = testcase_;
+  write_export(file, finding, snapshot_file());
+}
+
+void StoredFinding::replace(const Finding& finding, const TargetSettings& target,
+                            Symbolizer& symbolizer) const {
+  if (unpacked_) return write_export(path_, finding, snapshot_file());
+
+  const fs::path folder = fs::canonical(path_);
+  const TemporaryFolder temporary(folder.parent_path());
+  const fs::path next = temporary.path() / "contents";
+  fs::create_directory(next);
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.is_regular_file() && !entry.is_symlink()) {
+      link_or_copy(entry.path(), next / entry.path().filename());
+    } else {
+      fs::copy(entry.path(), next / entry.path().filename(),
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    }
+  }
+  write_finding_files(next, finding, target, symbolizer);
+  if (::renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) return;
+  if (errno != EINVAL) throw_errno("cannot replace " + folder.string());
+  // Some network file systems cannot exchange names. Each file is still replaced whole.
+  write_finding_files(folder, finding, target, symbolizer);
+}
+
+}  // namespace reprise

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "model/testcase.h"
+#include "triage/diagnosis.h"
+
+namespace reprise {
+
+/// A stretch of a run in which one task had the CPU.
+struct Stint {
+  uint64_t start_ns = 0;
+  std::string task;
+  std::vector<std::string> steps;  ///< What it did that matters, and how the stint ended.
+  bool notable = false;            ///< It met a trigger, or touched what a switched task uses.
+};
+
+struct Timeline {
+  std::vector<Stint> stints;
+  /// For each trigger that fired, by its index (switches, then faults): the task and the place.
+  std::map<size_t, std::string> fired;
+};
+
+/// `run` was made from `testcase` with EventDetail::record and RunOptions::moments.
+Timeline build_timeline(const Testcase& testcase, const Outcome& run, Symbolizer& symbolizer);
+
+/// For people. Of a long run it keeps the ends and what surrounds the notable stints.
+std::string format_timeline(const Timeline& timeline);
+
+}  // namespace reprise
