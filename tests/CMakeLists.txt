@@ -13,3 +13,13 @@ foreach(layer base model binary hypervisor snapshot guest_images executor fuzzer
                                                rapidcheck)
   add_test(NAME ${layer} COMMAND ${layer}_tests)
 endforeach()
+
+# These start QEMU, with the kernel that guest_images downloads, and run host_peer inside.
+add_executable(host_peer emulated_host/host_peer.cc)
+target_link_libraries(host_peer PRIVATE reprise_hypervisor)
+add_executable(emulated_host_tests emulated_host/emulated_host_test.cc)
+target_compile_options(emulated_host_tests PRIVATE -O0)
+target_link_libraries(emulated_host_tests PRIVATE reprise_guest_images GTest::gmock
+                                                  GTest::gtest_main)
+add_dependencies(emulated_host_tests host_init host_peer)
+add_test(NAME emulated_host COMMAND emulated_host_tests)

@@ -67,7 +67,7 @@ def fresh_reprise(reprise, tmp_path) -> Reprise:
     """Reprise with a cache that holds nothing but the downloaded kernel."""
     cache = tmp_path / "fresh-cache"
     (cache / "reprise").mkdir(parents=True)
-    for kernels in reprise.cache.glob("reprise/kernel*"):
+    for kernels in reprise.cache.glob("reprise/linux-image-*"):
         (cache / "reprise" / kernels.name).symlink_to(kernels)
     return Reprise(cache)
 
