@@ -12,6 +12,7 @@
 #include "guest_images/contents/instrumented.h"
 #include "guest_images/contents/modules.h"
 #include "guest_images/debian/packages.h"
+#include "guest_images/domains/disk_image.h"
 #include "guest_images/targets.h"
 #include "guest_images/toolchain/cached_build.h"
 
@@ -103,6 +104,10 @@ GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
 
   ImageTree tree;
   if (!manifest.image.root.empty()) add_root(tree, manifest.image.root);
+  if (!manifest.image.domain.empty()) {
+    visit_disk(first_disk_of_domain(manifest.image.libvirt_uri, manifest.image.domain),
+               root_filler(tree));
+  }
   add_standard_folders(tree);
   add_packages(tree, manifest.image.packages);
   for (const auto& [path, text] : manifest.image.texts) {

@@ -125,14 +125,17 @@ void visit_folder(const fs::path& folder, const EntryVisitor& visit) {
   visit_below(folder, "", visit);
 }
 
-void add_root(ImageTree& tree, const fs::path& root) {
-  const auto add = [&](const std::string& path, FileEntry entry) {
+EntryVisitor root_filler(ImageTree& tree) {
+  return [&tree](const std::string& path, FileEntry entry) {
     if (!is_kernel_provided(path)) tree.put(path, std::move(entry));
   };
+}
+
+void add_root(ImageTree& tree, const fs::path& root) {
   if (fs::is_directory(root)) {
-    visit_folder(root, add);
+    visit_folder(root, root_filler(tree));
   } else {
-    visit_archive(root, add);
+    visit_archive(root, root_filler(tree));
   }
 }
 

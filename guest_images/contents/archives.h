@@ -20,7 +20,10 @@ void visit_archive(ByteView bytes, const std::string& name, const EntryVisitor& 
 /// out. What the user owns is given to root.
 void visit_folder(const fs::path& folder, const EntryVisitor& visit);
 
-/// Adds a folder or an archive as the root, but for the contents of /dev, /proc and /sys.
+/// Puts what it is given in `tree`, but for the contents of /dev, /proc and /sys.
+EntryVisitor root_filler(ImageTree& tree);
+
+/// Gives a folder or an archive to a root_filler.
 void add_root(ImageTree& tree, const fs::path& root);
 
 }  // namespace reprise

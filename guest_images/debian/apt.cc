@@ -23,6 +23,8 @@ constexpr std::string_view kInstallationOnly[] = {
     "adduser", "debconf", "debconf-2.0",    "dpkg",    "init-system-helpers", "lsb-base",
     "passwd",  "ucf",     "sysvinit-utils", "systemd", "systemd-sysv",        "logrotate"};
 
+constexpr char kFetchFailure[] = "Failed to fetch";
+
 /// One try at a download, with one set of package lists.
 class Apt {
  public:
@@ -88,7 +90,8 @@ CommandResult try_with_any_lists(const AptWords& wanted,
   // One broken source fails the update, though the others may hold all that is needed.
   const CommandResult update = with_own_lists.run({"apt-get", "-qq", "update"});
   CommandResult result = attempt(with_own_lists);
-  result.errors = std::string(last_lines(update.errors, 4)) + result.errors;
+  if (update.errors.find(kFetchFailure) != std::string::npos)
+    result.errors += last_lines(update.errors, 4);
   return result;
 }
 
@@ -123,15 +126,16 @@ void download_with_dependencies(const AptWords& names, const fs::path& folder) {
     return apt.run(command);
   });
   if (result.exit_code == 0) return;
+  if (result.errors.find(kFetchFailure) != std::string::npos) {
+    throw HostError("cannot download the packages:\n" + apt_complaint(result));
+  }
   for (const std::string& name : names) {
     if (result.errors.find("Unable to locate package " + name + '\n') != std::string::npos) {
-      throw UsageError(fmt::format("apt knows no package `{}`; `apt-cache search` finds names:\n{}",
-                                   name, apt_complaint(result)));
+      throw UsageError(
+          fmt::format("apt knows no package `{}`; `apt-cache search` finds names", name));
     }
   }
-  const std::string message = "cannot download the packages:\n" + apt_complaint(result);
-  if (result.errors.find("Failed to fetch") != std::string::npos) throw HostError(message);
-  throw UsageError(message);
+  throw UsageError("apt cannot provide the packages:\n" + apt_complaint(result));
 }
 
 }  // namespace reprise
