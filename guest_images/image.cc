@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/abi/conversation/input_spec.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
@@ -15,6 +16,7 @@
 #include "guest_images/domains/disk_image.h"
 #include "guest_images/targets.h"
 #include "guest_images/toolchain/cached_build.h"
+#include "model/input_table.h"
 
 namespace reprise {
 namespace {
@@ -100,7 +102,8 @@ uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
 GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
   Manifest manifest = find_target(target);
   const bool has_driver = !manifest.input_json.empty();
-  manifest.settings.input_spec = manifest.input_json;
+  if (has_driver)
+    manifest.settings.input_spec = resolve_input_table(manifest.input_json, manifest.file);
 
   ImageTree tree;
   if (!manifest.image.root.empty()) add_root(tree, manifest.image.root);
@@ -128,7 +131,7 @@ GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
   add_agent(tree, "init", "/init");
   if (has_driver) {
     add_agent(tree, "driver", kDriverPath);
-    tree.put_text("/reprise/input.json", manifest.settings.input_spec);
+    tree.put_text(kInputSpecPath, manifest.settings.input_spec);
     manifest.harness.command = {kDriverPath};
   }
   manifest.settings.memory_mib = choose_memory_mib(manifest, tree.entries());

@@ -186,7 +186,9 @@ void read_harness_or_input(const ManifestTable& top, Manifest& manifest) {
   if (top.has("input")) {
     if (top.has("harness")) top.reject("input", "conflicts with [harness]; keep one of them");
     const ManifestTable input = top.table("input");
-    manifest.input_json = json_of(input.value());
+    TomlValue for_driver = input.value();
+    std::erase_if(for_driver.items, [](const TomlValue& item) { return item.key == "namespace"; });
+    manifest.input_json = json_of(for_driver);
     manifest.harness.namespace_index = read_namespace_index(input, manifest);
   } else if (top.has("harness")) {
     const ManifestTable table =
