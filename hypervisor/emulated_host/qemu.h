@@ -34,8 +34,8 @@ class Qemu final : public WindowChannel {
 
   void ring_doorbell() override;
 
-  /// Waits until init has reached `phase` or a later one.
-  void await_phase(reprise_host_phase phase);
+  /// Waits until init has reached the `wanted` phase or a later one.
+  void await_phase(reprise_host_phase wanted);
 
   int exit_code() const { return static_cast<int>(window().exit_code); }
   /// The last REPRISE_OUTPUT_BYTES of what the command printed after its first `skip` bytes.
