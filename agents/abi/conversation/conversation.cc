@@ -10,6 +10,13 @@ constexpr std::string_view kScriptMagic = "reprise conversation ";
 constexpr std::string_view kScriptVersion = "1";
 constexpr std::string_view kVerbNames[] = {"send", "push", "part", "close", "sleep"};
 
+size_t prefix_size(Prefix prefix) {
+  if (prefix == Prefix::u16be || prefix == Prefix::u16le) return 2;
+  return prefix == Prefix::u32be || prefix == Prefix::u32le ? 4 : 0;
+}
+
+bool is_big_endian(Prefix prefix) { return prefix == Prefix::u16be || prefix == Prefix::u32be; }
+
 bool starts_with_request(std::string_view text) { return contains(take_line(text), " HTTP/"); }
 
 std::string_view take_request(std::string_view& rest) {
@@ -142,6 +149,25 @@ std::string write_conversation(const Conversation& conversation, const InputSpec
     }
   }
   return out;
+}
+
+std::string with_prefix(const std::string& message, Prefix prefix) {
+  if (prefix == Prefix::varint) return encode_varint(message.size()) + message;
+  if (prefix == Prefix::content_length) {
+    return "Content-Length: " + std::to_string(message.size()) + "\r\n\r\n" + message;
+  }
+  return encode_integer(message.size(), prefix_size(prefix), is_big_endian(prefix)) + message;
+}
+
+std::string_view take_prefixed(std::string_view& rest, Prefix prefix) {
+  if (prefix == Prefix::none) return take(rest, kNowhere);
+  if (prefix == Prefix::varint) return take(rest, take_varint(rest));
+  if (prefix == Prefix::content_length) {
+    std::string_view head = take_until(rest, "\r\n\r\n");
+    take_until(head, "ength:");
+    return take(rest, to_number(trimmed(take_line(head))).value_or(0));
+  }
+  return take(rest, decode_integer(take(rest, prefix_size(prefix)), is_big_endian(prefix)));
 }
 
 }  // namespace reprise

@@ -49,4 +49,9 @@ Conversation parse_conversation(std::string_view input, const InputSpec& spec,
 
 std::string write_conversation(const Conversation& conversation, const InputSpec& spec);
 
+/// `message` as it travels.
+std::string with_prefix(const std::string& message, Prefix prefix);
+/// The inverse: removes one message, or as much as there is of it, from `rest`.
+std::string_view take_prefixed(std::string_view& rest, Prefix prefix);
+
 }  // namespace reprise

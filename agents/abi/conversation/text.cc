@@ -90,6 +90,16 @@ std::string encode_varint(uint64_t value) {
   return out + static_cast<char>(value);
 }
 
+uint64_t take_varint(std::string_view& rest) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !rest.empty(); shift += 7) {
+    const uint8_t byte = take(rest, 1)[0];
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) break;
+  }
+  return value;
+}
+
 std::string escaped(std::string_view bytes) {
   std::string out;
   for (const char c : bytes) {

@@ -37,6 +37,7 @@ uint64_t decode_integer(std::string_view bytes, bool big_endian = true);
 /// `size` is at most 8.
 std::string encode_integer(uint64_t value, size_t size, bool big_endian = true);
 std::string encode_varint(uint64_t value);
+uint64_t take_varint(std::string_view& rest);
 
 /// Printable ASCII, with \r, \n, \\ and \xNN for the rest.
 std::string escaped(std::string_view bytes);

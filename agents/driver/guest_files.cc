@@ -1,0 +1,91 @@
+#include "agents/driver/guest_files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "agents/abi/conversation/text.h"
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+std::vector<std::vector<std::string>> read_table(const std::string& path, size_t least_columns) {
+  std::vector<std::vector<std::string>> rows;
+  const std::string text = read_guest_file(path);
+  for (std::string_view rest = text; !rest.empty();) {
+    std::vector<std::string> row;
+    for (std::string_view line = trimmed(take_line(rest)); !line.empty(); line = trimmed(line)) {
+      row.emplace_back(take(line, line.find_first_of(kSpace)));
+    }
+    if (row.size() >= least_columns) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+void add_listeners(const std::string& tables, std::set<std::string>& found) {
+  for (const std::string kind : {"tcp", "tcp6", "udp", "udp6"}) {
+    // The kernel's TCP_LISTEN, and TCP_CLOSE for a datagram socket with no peer.
+    const char* state = kind.starts_with("tcp") ? "0A" : "07";
+    for (const auto& row : read_table(tables + kind, 4)) {
+      const auto port = to_number(row[1].substr(row[1].find(':') + 1), 16);
+      if (row[3] == state && port) found.insert(kind + " port " + std::to_string(*port));
+    }
+  }
+  for (const auto& row : read_table(tables + "unix", 8)) {
+    if (row[5] == "01") found.insert("socket " + row[7]);
+  }
+}
+
+}  // namespace
+
+std::string read_guest_file(const std::string& path) {
+  std::string text;
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return text;
+  char block[4096];
+  for (ssize_t count = 0; (count = read(fd, block, sizeof block)) > 0;) text.append(block, count);
+  close(fd);
+  return text;
+}
+
+std::string find_guest_program(const std::string& name) {
+  if (contains(name, "/") && access(name.c_str(), X_OK) == 0) return name;
+  const char* path = std::getenv("PATH");
+  for (std::string_view folders = path ? path : "/usr/bin:/bin"; !folders.empty();) {
+    std::string candidate = std::string(take_until(folders, ":")).append("/").append(name);
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  throw UsageError("the guest has no program " + name + "; add it under [image]");
+}
+
+std::string address_of_host(const std::string& host) {
+  for (const auto& row : read_table("/etc/hosts", 2)) {
+    for (const std::string& name : row) {
+      if (name == host) return row[0];
+    }
+  }
+  return host;
+}
+
+std::set<std::string> listening_sockets() {
+  std::set<std::string> found;
+  std::set<std::string> namespaces;
+  const auto close_folder = [](DIR* folder) { closedir(folder); };
+  const std::unique_ptr<DIR, decltype(close_folder)> processes(opendir("/proc"));
+  while (const dirent* entry = processes ? readdir(processes.get()) : nullptr) {
+    const std::string folder = std::string("/proc/") + entry->d_name;
+    char name[64] = {};
+    if (readlink((folder + "/ns/net").c_str(), name, sizeof name - 1) > 0 &&
+        namespaces.insert(name).second) {
+      add_listeners(folder + "/net/", found);
+    }
+  }
+  return found;
+}
+
+}  // namespace reprise

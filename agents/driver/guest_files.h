@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace reprise {
+
+/// Empty if the file cannot be read.
+std::string read_guest_file(const std::string& path);
+
+/// Looks `name` up on PATH unless it has a slash. Throws UsageError.
+std::string find_guest_program(const std::string& name);
+
+/// The address that /etc/hosts gives `host`, or else `host` itself.
+std::string address_of_host(const std::string& host);
+
+/// What listens in any namespace: "tcp port 80", "udp6 port 53", "socket /run/x.sock".
+std::set<std::string> listening_sockets();
+
+}  // namespace reprise

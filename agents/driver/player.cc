@@ -1,0 +1,237 @@
+#include "agents/driver/player.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "agents/abi/conversation/http_message.h"
+#include "agents/abi/conversation/text.h"
+#include "agents/driver/guest_calls.h"
+#include "agents/driver/replies.h"
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+/// Longer than a target's usual timeout, so that a service which spins is judged a hang.
+constexpr uint64_t kBusyLimitMs = 10'000;
+/// Ends the wait for a reply that never stops.
+constexpr int kMaxReadsPerReply = 64;
+
+std::string_view content_of(std::string_view reply, const InputSpec& spec) {
+  return take_prefixed(reply, spec.prefix);
+}
+
+bool is_one_request(std::string_view text) {
+  const HttpMessage request(text);
+  return request.complete && request.head.size() + request.body.size() == text.size();
+}
+
+bool announces_close(std::string_view reply) {
+  const HttpMessage response(final_response(reply));
+  return lowered(response.header("connection")) == "close";
+}
+
+}  // namespace
+
+Player::Player(const InputSpec& spec) : spec_(spec), endpoint_(spec), observer_(spec) {
+  for (const Json& file : spec.table["opening"]) {
+    for (Step& step : parse_conversation(unescaped(file.text), spec)) {
+      if (step.has_message()) opening_.push_back(std::move(step));
+    }
+  }
+  for (const Json& file : spec.table["warm_up"])
+    play(parse_conversation(unescaped(file.text), spec));
+  if (spec.transport != Transport::file) spare_ = connect(0);
+  numbered_ = {};
+  if (!wait_until_idle(spec.quiet_ms, kBusyLimitMs)) {
+    throw UsageError("the guest never goes idle: a service spins, or wakes within quiet_ms");
+  }
+  collect(0);
+  if (spare_) conclude(*spare_, false);
+  observer_.print_transcript();
+  if (spec.transport == Transport::standard_input && !(spare_ && spare_->link)) {
+    throw UsageError("the command ended without reading its standard input; for a file, add @@");
+  }
+}
+
+void Player::run(std::string_view input) {
+  const Conversation conversation = parse_conversation(input, spec_);
+  const auto has_placeholder = [](const Step& step) { return contains(step.message, "{{"); };
+  observer_.begin_run(std::any_of(conversation.begin(), conversation.end(), has_placeholder) ||
+                      std::any_of(opening_.begin(), opening_.end(), has_placeholder));
+  play(conversation);
+}
+
+void Player::play(const Conversation& conversation) {
+  for (auto step = conversation.begin(); step != conversation.end(); ++step) {
+    // Opening a connection may wait for the service, which would undo the concurrency.
+    const bool starts_group = step == conversation.begin() || step[-1].verb != Step::Verb::push;
+    if (starts_group && step->verb == Step::Verb::push && spec_.transport != Transport::file) {
+      for (auto next = step; next != conversation.end() && next->has_message(); ++next) {
+        connect(next->number);
+        if (next->verb != Step::Verb::push) break;
+      }
+    }
+    play_step(*step);
+  }
+  finish();
+}
+
+void Player::play_step(const Step& step) {
+  if (step.verb == Step::Verb::sleep) {
+    poll(nullptr, 0, allowed_wait_ms(step.number));
+  } else if (step.verb == Step::Verb::close) {
+    Connection* connection = numbered_[step.number];
+    if (connection && connection->is_writable()) connection->link->end_writing();
+  } else if (spec_.transport == Transport::file) {
+    const std::string contents = observer_.captures().fill(step.message);
+    observer_.sending(step.number, contents);
+    if (Connection* command = adopt(endpoint_.run_on_file(contents, step.number), step.number)) {
+      command->link->end_writing();
+      command->awaited = true;
+    }
+  } else if (Connection* connection = connect(step.number)) {
+    transmit(*connection, step.message);
+    connection->awaited = step.verb != Step::Verb::part;
+  }
+  if (step.verb != Step::Verb::push) await_replies();
+}
+
+void Player::finish() {
+  const auto is_awaited = [](const Connection& connection) { return connection.awaited; };
+  if (std::any_of(connections_.begin(), connections_.end(), is_awaited)) await_replies();
+  bool any_ended = false;
+  for (Connection* connection : std::exchange(numbered_, {})) {
+    if (!connection || !connection->is_writable() || spec_.transport == Transport::udp) continue;
+    connection->link->end_writing();
+    connection->awaited = spec_.transport == Transport::standard_input;
+    any_ended = true;
+  }
+  observer_.print_transcript();
+  if (any_ended) await_replies();
+  observer_.print_transcript();
+}
+
+Player::Connection* Player::adopt(std::unique_ptr<Link> link, uint32_t number) {
+  if (!link) observer_.happened(number, "refused");
+  return numbered_[number] = link ? &connections_.emplace_back(std::move(link), number) : nullptr;
+}
+
+Player::Connection* Player::connect(uint32_t number) {
+  Connection*& connection = numbered_[number];
+  if (!connection && spare_) {
+    connection = std::exchange(spare_, nullptr);
+    connection->number = number;
+  }
+  if (connection && connection->is_writable()) return connection;
+
+  std::unique_ptr<Link> link = endpoint_.take_first_link();
+  if (!adopt(link ? std::move(link) : endpoint_.open(), number)) return nullptr;
+  if (spec_.greeting) {
+    connection->awaited = true;
+    await_replies();
+  }
+  for (const Step& step : opening_) {
+    transmit(*connection, step.message);
+    connection->awaited = step.verb == Step::Verb::send;
+    await_replies();
+  }
+  return connection;
+}
+
+void Player::transmit(Connection& connection, const std::string& message) {
+  const std::string filled = observer_.captures().fill(message);
+  observer_.sending(connection.number, filled);
+  if (spec_.protocol == Protocol::http) connection.request += filled;
+  const std::string framed = with_prefix(filled, spec_.prefix);
+  for (std::string_view rest = framed; connection.is_writable();) {
+    pollfd room{.fd = connection.link->write_fd(), .events = POLLOUT};
+    const ssize_t written = write(room.fd, rest.data(), rest.size());
+    if (written < 0 && errno != EAGAIN) break;
+    take(rest, std::max<ssize_t>(written, 0));
+    if (rest.empty()) return;
+    // The service may be waiting for room for its own output.
+    collect(0);
+    if (connection.is_writable() && poll(&room, 1, allowed_wait_ms(spec_.reply_ms)) != 1) break;
+  }
+  connection.in_step = false;
+}
+
+void Player::await_replies() {
+  const auto is_owed = [&](const Connection& connection) {
+    // Once its input has ended, a command's answer is its exit.
+    const bool ends = spec_.table["command"] && !connection.is_writable();
+    return connection.awaited && connection.link &&
+           (ends ||
+            !is_whole_reply(content_of(connection.reply, spec_), connection.request, spec_));
+  };
+  for (int reads = 0; reads < kMaxReadsPerReply; ++reads) {
+    wait_until_idle(spec_.quiet_ms, kBusyLimitMs);
+    collect(0);
+    if (more_to_read_) continue;
+    if (std::none_of(connections_.begin(), connections_.end(), is_owed)) break;
+    observer_.print_transcript();
+    if (collect(spec_.reply_ms)) continue;
+
+    // An HTTP server that still waits would take the next request for the rest of this one.
+    bool any_ended = false;
+    for (Connection& connection : connections_) {
+      if (spec_.protocol == Protocol::http && is_owed(connection) && connection.is_writable()) {
+        connection.link->end_writing();
+        any_ended = true;
+      }
+    }
+    if (!any_ended) break;
+  }
+  for (Connection& connection : connections_) conclude(connection, false);
+}
+
+bool Player::collect(uint64_t patience_ms) {
+  std::vector<pollfd> watched;
+  for (const Connection& connection : connections_) {
+    if (connection.link) watched.push_back({connection.link->read_fd(), POLLIN | POLLRDHUP});
+  }
+  more_to_read_ = false;
+  if (poll(watched.data(), watched.size(), allowed_wait_ms(patience_ms)) <= 0) return false;
+  auto state = watched.begin();
+  for (Connection& connection : connections_) {
+    const int events = connection.link ? state++->revents : 0;
+    if (events == 0) continue;
+    const ssize_t count = read(connection.link->read_fd(), buffer_.data(), buffer_.size());
+    if (count > 0) connection.reply.append(buffer_.data(), count);
+    if (count == std::ssize(buffer_)) {
+      more_to_read_ = true;
+    } else if (events != POLLIN) {
+      conclude(connection, true);
+      observer_.happened(connection.number, connection.link->ending());
+      connection.link.reset();
+    }
+  }
+  return true;
+}
+
+void Player::conclude(Connection& connection, bool closed) {
+  const bool was_awaited = std::exchange(connection.awaited, false);
+  if (connection.reply.empty()) {
+    if (was_awaited && !closed) observer_.happened(connection.number, "no reply");
+    return;
+  }
+  const std::string request = std::exchange(connection.request, {});
+  const std::string reply = std::exchange(connection.reply, {});
+  if (spec_.protocol == Protocol::http) {
+    connection.in_step = connection.in_step && is_one_request(request);
+    if (!closed && announces_close(reply)) connection.link->end_writing();
+  }
+  observer_.received(connection.number, connection.in_step ? request : std::string_view(),
+                     content_of(reply, spec_), closed);
+}
+
+int Player::allowed_wait_ms(uint64_t wanted_ms) {
+  const uint64_t allowed_ms = std::min(wanted_ms, wait_budget_ms_);
+  wait_budget_ms_ -= allowed_ms;
+  return static_cast<int>(allowed_ms);
+}
+
+}  // namespace reprise

@@ -1,0 +1,68 @@
+#include "agents/driver/rest_oracle.h"
+
+#include "agents/abi/conversation/http_message.h"
+#include "agents/abi/conversation/schema_check.h"
+#include "agents/abi/conversation/text.h"
+#include "agents/driver/replies.h"
+
+namespace reprise {
+namespace {
+
+/// With dot segments, escapes and the like, a server may rightly pick another operation.
+bool routes_plainly(std::string_view path) {
+  for (const char c : path) {
+    if (c <= ' ' || contains("%#;\\\x7f", {&c, 1})) return false;
+  }
+  return !contains(path, "/.");
+}
+
+std::string body_fault(const Operation& operation, const HttpMessage& response,
+                       const Json& document) {
+  const std::string status(response.target);
+  const Json& responses = (*operation.definition)["responses"];
+  const Json* declared = &responses[status];
+  if (!*declared) declared = &responses[status.substr(0, 1) + "XX"];
+  if (!*declared) declared = &responses["default"];
+
+  std::string_view content_type = response.header("content-type");
+  const std::string type = lowered(trimmed(take_until(content_type, ";")));
+  const Json& schema = declared->resolved(document)["content"][type]["schema"];
+  if (!schema || !type.ends_with("json") || response.find("content-encoding") ||
+      response.body.size() > kMaxParsedBytes) {
+    return {};
+  }
+  const std::string content = response.content();
+  const Json body = Json::parse(content);
+  return body ? schema_violation(body, schema, document) : "the body is not JSON";
+}
+
+}  // namespace
+
+RestOracle::Judgement RestOracle::judge(std::string_view request_text, std::string_view reply,
+                                        bool closed) const {
+  if (!spec_.server_errors && operations_.empty()) return {};
+  const HttpMessage request(request_text);
+  const HttpMessage response(final_response(reply));
+  const int status = response.status();
+  // 501 and 505 are how a server declines a method, an encoding or a version.
+  const bool failed = spec_.server_errors && status / 100 == 5 && status != 501 && status != 505;
+  const Operation* operation = find_operation(operations_, request.method, request.path());
+  if (!operation) {
+    const bool counts = failed && operations_.empty();
+    return {.fault = counts ? "the service answered " + std::to_string(status) : ""};
+  }
+
+  const std::string answer =
+      operation->method + " " + operation->path + " answered " + std::to_string(status);
+  if (failed) return {answer, answer};
+  const bool has_whole_body =
+      response.complete && (closed || response.chunked || response.find("content-length"));
+  if (!has_whole_body || status == 0 || status == 204 || status == 206 || status == 304 ||
+      request.method == "HEAD" || !routes_plainly(request.path())) {
+    return {answer};
+  }
+  const std::string fault = body_fault(*operation, response, spec_.table["openapi"]);
+  return {answer, fault.empty() ? fault : answer + " against its schema: " + fault};
+}
+
+}  // namespace reprise

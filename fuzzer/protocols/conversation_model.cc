@@ -1,0 +1,228 @@
+#include "fuzzer/protocols/conversation_model.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "fuzzer/protocols/message_model.h"
+#include "fuzzer/protocols/packet_capture.h"
+
+namespace reprise {
+namespace {
+
+/// Every step costs system calls, so conversations stop growing here. Seeds may be longer.
+constexpr size_t kMaxGrownSteps = 24;
+constexpr uint32_t kMutatedConnections = 3;
+
+std::unique_ptr<MessageModel> message_model_for(const InputSpec& spec) {
+  switch (spec.protocol) {
+    case Protocol::raw:
+      return raw_model();
+    case Protocol::lines:
+      return lines_model();
+    case Protocol::http:
+      return http_model(spec);
+    case Protocol::dns:
+      return dns_model();
+    case Protocol::smtp:
+      return smtp_model();
+    case Protocol::protobuf:
+      return protobuf_model(spec);
+    case Protocol::binary:
+      return binary_model(spec);
+    default:
+      return document_model(spec);
+  }
+}
+
+/// A command that reads a file, or one document from its standard input, holds no conversation.
+bool takes_one_message(const InputSpec& spec) {
+  const bool is_whole = spec.prefix == Prefix::none &&
+                        (spec.protocol == Protocol::raw || spec.protocol == Protocol::json ||
+                         spec.protocol == Protocol::yaml || spec.protocol == Protocol::protobuf);
+  return spec.transport == Transport::file ||
+         (spec.transport == Transport::standard_input && is_whole);
+}
+
+Conversation::iterator some_step(Conversation& steps, Rng& rng) {
+  return steps.begin() + static_cast<ptrdiff_t>(rng.below(steps.size()));
+}
+
+/// Often at the end, where the state that the earlier steps built is complete.
+void insert_steps(Conversation& steps, const Conversation& more, Rng& rng) {
+  const size_t limit = std::max(steps.size(), kMaxGrownSteps);
+  steps.insert(rng.one_in(2) ? steps.end() : some_step(steps, rng), more.begin(), more.end());
+  while (steps.size() > limit) steps.erase(some_step(steps, rng));
+}
+
+/// Changes when and where messages travel, but not what they say.
+void mutate_delivery(Conversation& steps, Values& values) {
+  Rng& rng = values.rng;
+  const auto step = some_step(steps, rng);
+  if (!step->has_message()) {
+    steps.erase(step);
+    return;
+  }
+  Step copy = *step;
+  switch (rng.below(8)) {
+    case 0:
+      step->number = static_cast<uint32_t>(rng.below(kMutatedConnections));
+      break;
+    case 1:
+      step->verb = step->verb == Step::Verb::send ? Step::Verb::push : Step::Verb::send;
+      break;
+    case 2:
+      copy.verb = Step::Verb::part;
+      copy.message.resize(rng.below(copy.message.size()));
+      step->message.erase(0, copy.message.size());
+      steps.insert(step, copy);
+      break;
+    case 3:
+      steps.insert(step + 1, {Step::Verb::close, copy.number});
+      break;
+    case 4: {
+      // One pause at most: a service's own timers count towards the run's time limit.
+      const Step pause{Step::Verb::sleep, values.one_of({20U, 1100U, 5100U})};
+      std::erase_if(steps, [](const Step& other) { return other.verb == Step::Verb::sleep; });
+      insert_steps(steps, {pause}, rng);
+      break;
+    }
+    default:
+      // The message races with the next one, or with itself, from another connection.
+      step->verb = Step::Verb::push;
+      step->number = (step->number + 1) % kMutatedConnections;
+      if (step + 1 == steps.end() || rng.one_in(3)) steps.insert(step + 1, copy);
+  }
+}
+
+class ConversationModel : public InputModel {
+ public:
+  explicit ConversationModel(const std::string& input_spec)
+      : spec_(input_spec), messages_(message_model_for(spec_)) {}
+
+  std::vector<Bytes> import_seed(ByteView file) const override {
+    if (!is_packet_capture(text_of(file))) {
+      std::string problem;
+      parse_conversation(text_of(file), spec_, &problem);
+      if (!problem.empty()) throw UsageError(problem);
+      return {Bytes(file.begin(), file.end())};
+    }
+    std::vector<Bytes> inputs;
+    for (const Conversation& steps : conversations_in_capture(text_of(file), spec_)) {
+      for (size_t start = 0; start < steps.size(); start += kMaxGrownSteps) {
+        const auto part =
+            std::span(steps).subspan(start).first(std::min(kMaxGrownSteps, steps.size() - start));
+        inputs.push_back(write({part.begin(), part.end()}));
+      }
+    }
+    if (inputs.empty()) throw UsageError("no client sends TCP or UDP data in this capture");
+    return inputs;
+  }
+
+  Bytes generate(const MutationTools& tools) const override {
+    Values values(tools);
+    return write(generated(values));
+  }
+
+  void mutate(Bytes& input, const MutationTools& tools) const override {
+    Values values(tools);
+    Conversation steps = read(input);
+    do {
+      if (steps.empty()) {
+        steps = generated(values);
+      } else if (takes_one_message(spec_) || !values.rng.one_in(4)) {
+        mutate_message(steps, steps, values);
+      } else {
+        rearrange(steps, values);
+      }
+    } while (values.rng.one_in(3));
+    input = write(steps);
+  }
+
+  void splice(Bytes& input, ByteView other, const MutationTools& tools) const override {
+    Values values(tools);
+    Rng& rng = values.rng;
+    Conversation steps = read(input);
+    Conversation donor = read(other);
+    if (steps.empty() || donor.empty()) return mutate(input, tools);
+    if (takes_one_message(spec_) || rng.one_in(5)) {
+      mutate_message(steps, donor, values);
+    } else if (rng.one_in(2)) {
+      insert_steps(steps, {rng.pick(donor)}, rng);
+    } else {
+      if (rng.one_in(2)) donor.erase(donor.begin(), some_step(donor, rng));
+      insert_steps(steps, donor, rng);
+    }
+    input = write(steps);
+  }
+
+  std::vector<Bytes> reductions(ByteView input) const override {
+    const Conversation steps = read(input);
+    std::vector<Bytes> smaller;
+    const auto offer = [&](const Conversation& candidate) {
+      Bytes bytes = write(candidate);
+      if (!bytes.empty() && bytes.size() < input.size()) smaller.push_back(std::move(bytes));
+    };
+    Conversation plain;
+    for (const Step& step : steps) {
+      if (step.has_message()) plain.push_back({.message = step.message});
+    }
+    offer(plain);
+    for (size_t i = std::min(steps.size(), kMaxGrownSteps); i-- > 0;) {
+      Conversation fewer = steps;
+      fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i));
+      offer(fewer);
+    }
+    return smaller;
+  }
+
+ private:
+  Conversation read(ByteView input) const { return parse_conversation(text_of(input), spec_); }
+  Bytes write(const Conversation& steps) const {
+    return to_bytes(write_conversation(steps, spec_));
+  }
+
+  Conversation generated(Values& values) const {
+    Conversation steps;
+    for (std::string& message : messages_->generate(values)) {
+      steps.push_back({.message = std::move(message)});
+    }
+    return steps;
+  }
+
+  void mutate_message(Conversation& steps, const Conversation& donors, Values& values) const {
+    const std::string donor = values.rng.pick(donors).message;
+    Step& step = values.rng.pick(steps);
+    if (step.has_message()) messages_->mutate(step.message, donor, values);
+  }
+
+  void rearrange(Conversation& steps, Values& values) const {
+    Rng& rng = values.rng;
+    const auto step = some_step(steps, rng);
+    const uint64_t choice = rng.below(10);
+    if (choice == 0 && steps.size() > 1) {
+      steps.erase(step);
+    } else if (choice <= 2 && steps.size() > 1) {
+      std::iter_swap(step, some_step(steps, rng));
+    } else if (choice <= 4) {
+      Conversation copies(step->has_message() && rng.one_in(12) ? rng.between(2, 17) : 1, *step);
+      if (rng.one_in(2)) mutate_message(copies, steps, values);
+      if (step->has_message()) insert_steps(steps, copies, rng);
+    } else if (choice <= 6 || steps.size() >= kMaxGrownSteps) {
+      insert_steps(steps, generated(values), rng);
+    } else {
+      mutate_delivery(steps, values);
+    }
+  }
+
+  InputSpec spec_;
+  std::unique_ptr<MessageModel> messages_;
+};
+
+}  // namespace
+
+std::unique_ptr<InputModel> make_input_model(const TargetSettings& settings) {
+  if (settings.input_spec.empty()) return nullptr;
+  return std::make_unique<ConversationModel>(settings.input_spec);
+}
+
+}  // namespace reprise
