@@ -21,6 +21,9 @@ class Rng {
   /// In [low, high].
   uint64_t between(uint64_t low, uint64_t high) { return low + below(high - low + 1); }
 
+  /// In [0, 1).
+  double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+
   bool one_in(uint64_t n) { return below(n) == 0; }
 
   /// `items` must not be empty.

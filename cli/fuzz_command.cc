@@ -1,0 +1,142 @@
+#include <cmath>
+#include <future>
+#include <random>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/fuzz_supervisor.h"
+#include "cli/session.h"
+#include "fuzzer/mutators/dictionary.h"
+#include "triage/finding_store.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint64_t kMaxFuzzWorkers = 1024;
+
+struct FuzzArguments {
+  std::string target;
+  std::string output;
+  std::vector<std::string> seeds;
+  std::vector<std::string> dictionaries;
+  uint64_t workers = 1;
+  FuzzLimits limits;
+  std::optional<uint64_t> random_seed;
+  bool no_feedback = false;
+  std::string accel;
+};
+
+/// Finds mistakes before the guest is booted.
+void check_fuzz_arguments(const FuzzArguments& arguments) {
+  if (arguments.output.empty()) throw UsageError("-o needs the name of a folder");
+  if (arguments.workers < 1 || arguments.workers > kMaxFuzzWorkers) {
+    throw UsageError(fmt::format("-j must be from 1 to {}", kMaxFuzzWorkers));
+  }
+  const double seconds = arguments.limits.seconds.value_or(0);
+  if (std::isnan(seconds) || seconds < 0) throw UsageError("--time must be 0 or more seconds");
+  for (const std::string& path : arguments.seeds) list_input_files(path);
+}
+
+void add_dictionary(const std::string& argument, std::vector<Bytes>& tokens) {
+  std::ranges::move(load_dictionary(argument), std::back_inserter(tokens));
+}
+
+std::string own_command_line() {
+  std::string words(text_of(read_file("/proc/self/cmdline")));
+  std::ranges::replace(words, '\0', ' ');
+  return words.substr(0, words.find_last_not_of(' ') + 1);
+}
+
+/// The session's own executor works on this thread, and each further worker on a new one.
+void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
+  const auto guarded = [&](const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception&) {
+      fuzzer.stop();
+      // Ctrl-C reaches the emulated host too, and a worker may notice that first.
+      if (!FuzzSupervisor::interrupted()) throw;
+    }
+  };
+  std::vector<std::future<void>> others;
+  guarded([&] {
+    while (others.size() + 1 < count) {
+      others.push_back(std::async(std::launch::async,
+                                  [&] { guarded([&] { fuzzer.work(*session.new_worker()); }); }));
+    }
+    fuzzer.work(session.executor());
+  });
+  for (std::future<void>& other : others) other.get();
+}
+
+int run_fuzz(const FuzzArguments& arguments) {
+  check_fuzz_arguments(arguments);
+  SearchOptions options{.feedback = !arguments.no_feedback};
+  for (const std::string& file : arguments.dictionaries) add_dictionary(file, options.dictionary);
+  const OutputFolder folder(arguments.output);
+  StatisticsFiles files(folder.path());
+
+  Session session(arguments.target, arguments.accel);
+  const TargetSettings& target = session.settings();
+  options.target = target;
+  for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);
+  std::vector<fs::path> seed_paths = session.seeds();
+  seed_paths.insert(seed_paths.end(), arguments.seeds.begin(), arguments.seeds.end());
+  options.seeds = load_seeds(seed_paths, target.max_input_bytes, options.model);
+  const uint64_t seed = arguments.random_seed ? *arguments.random_seed : std::random_device()();
+  // A resumed campaign would otherwise begin by repeating the earlier one's choices.
+  options.random_seed = hash_pair(seed, files.earlier_runs());
+  log_info("fuzzing {} with {} seeds, {} dictionary tokens and --seed {}", target.name,
+           options.seeds.size(), options.dictionary.size(), seed);
+
+  FindingStore findings(
+      folder.path(), {target, session.snapshot_file(), session.snapshot_id(), session.sysroot()});
+  FuzzSupervisor* announcer = nullptr;
+  Fuzzer fuzzer(std::move(options), arguments.limits, folder,
+                [&](const Testcase& testcase, const Outcome& outcome, Executor& executor) {
+                  const FindingStore::Entry entry = findings.add(testcase, outcome, executor);
+                  if (entry.is_new) {
+                    announcer->announce_finding(
+                        fmt::format("finding {}: {}", entry.folder.string(), entry.summary));
+                  }
+                  return entry.is_new;
+                });
+  if (const uint64_t entries = fuzzer.statistics().entries; entries > 0) {
+    log_info("resuming with {} entries and {} findings", entries, findings.size());
+  }
+  FuzzSupervisor supervisor(fuzzer, findings.size(), files,
+                            {target.name, own_command_line(), target.timeout_ns, seed});
+  announcer = &supervisor;
+  run_fuzz_workers(fuzzer, session, arguments.workers);
+  return supervisor.finish();
+}
+
+}  // namespace
+
+Command fuzz_command() {
+  const auto arguments = std::make_shared<FuzzArguments>();
+  FuzzLimits& limits = arguments->limits;
+  return {
+      .name = "fuzz",
+      .help = "Search a target's inputs, schedules and faults for failures",
+      .arguments = {{"TARGET", &arguments->target,
+                     "A harness, a manifest, a snapshot or a bundled target", true},
+                    {"-o,--output", &arguments->output,
+                     "The folder for the corpus and findings; resumed if in use before", true},
+                    {"-i,--input", &arguments->seeds, "A seed file, or a folder of them"},
+                    {"-x,--dictionary", &arguments->dictionaries,
+                     "A dictionary in AFL's syntax: FILE or FILE@LEVEL"},
+                    {"-j,--jobs", &arguments->workers, "How many VMs to run at once (default 1)"},
+                    {"--time", &limits.seconds, "Stop this many seconds after the first run"},
+                    {"--runs", &limits.runs, "Stop after this many runs"},
+                    {"--seed", &arguments->random_seed,
+                     "Seed the search, to repeat it (default: random)"},
+                    {"--until-finding", &limits.until_finding, "Stop at the first run that fails"},
+                    {"--no-feedback", &arguments->no_feedback,
+                     "Count coverage but do not steer by it: a baseline"},
+                    accel_argument(arguments->accel)},
+      .run = [arguments] { return run_fuzz(*arguments); }};
+}
+
+}  // namespace reprise

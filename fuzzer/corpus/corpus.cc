@@ -1,0 +1,131 @@
+#include "fuzzer/corpus/corpus.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace reprise {
+namespace {
+
+/// The lower, the better an entry stands for a feature.
+double bulk_of(const Entry& entry) {
+  const Testcase& testcase = entry.testcase;
+  const size_t triggers = testcase.schedule.switches.size() + testcase.faults.size();
+  return static_cast<double>(testcase.input.size() + 16 * (1 + triggers)) *
+         static_cast<double>(Corpus::cost_ns(entry.busy_ns));
+}
+
+}  // namespace
+
+EntryId Corpus::add(Entry entry) {
+  entries_.push_back(std::move(entry));
+  return entries_.size() - 1;
+}
+
+void Corpus::measure(EntryId id, const Outcome& outcome) {
+  Entry& entry = entries_[id];
+  entry.busy_ns = outcome.busy_ns;
+  entry.digest = outcome.digest;
+  const double bulk = bulk_of(entry);
+  for (const Feature feature : outcome.features) {
+    EntryId& owner = coverage_.at(feature).owner;
+    if (owner != kNoEntry) {
+      if (bulk_of(entries_[owner]) <= bulk) continue;
+      --entries_[owner].owned_features;
+    }
+    owner = id;
+    ++entry.owned_features;
+  }
+}
+
+void Corpus::make_selectable(EntryId id) {
+  Entry& entry = entries_[id];
+  if (!std::exchange(entry.selectable, true)) add_candidate(id, weight(entry, 1));
+}
+
+void Corpus::charge(EntryId id, const Outcome& outcome) {
+  Entry& entry = entries_[id];
+  if (outcome.verdict != Verdict::hang || outcome.cause == Cause::idle_budget) {
+    entry.spent_ns += cost_ns(outcome.busy_ns);
+    return;
+  }
+  // At its true cost, one unlucky child would banish a good entry. So the charge starts at a few
+  // hundred runs and doubles each time.
+  entry.spent_ns += typical_cost_ns_ * 512 << std::min(entry.hung_children++, 10U);
+  next_reweigh_ = 0;
+}
+
+double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
+  const double effort = static_cast<double>(entry.spent_ns + 16 * cost_ns(entry.busy_ns)) /
+                        static_cast<double>(typical_cost_ns_);
+  double wear = effort;
+  if (!uniform_) {
+    // The cap keeps an entry in play even if all its descendants pass through its features.
+    wear += std::min<double>(rarest_runs, 3 * effort);
+    wear *= 1 + static_cast<double>(std::bit_width(entry.testcase.input.size() / 128)) / 4;
+    wear /= 1 + static_cast<double>(std::bit_width(entry.owned_features)) / 4;
+    if (!entry.found_counter && !entry.is_seed) wear *= 2;
+    if (entry.owned_features == 0 && !entry.is_seed) wear *= 8;
+  }
+  return 1 / (wear * wear);
+}
+
+void Corpus::add_candidate(EntryId id, double weight) {
+  candidates_.push_back(id);
+  running_weights_.push_back((running_weights_.empty() ? 0 : running_weights_.back()) + weight);
+}
+
+void Corpus::reweigh(uint64_t runs_done) {
+  if (runs_done < next_reweigh_ || entries_.empty()) return;
+  next_reweigh_ = runs_done + (coverage_.features().size() + 4 * entries_.size()) / 128;
+
+  std::vector<uint64_t> costs(entries_.size());
+  std::ranges::transform(entries_, costs.begin(), cost_ns, &Entry::busy_ns);
+  std::nth_element(costs.begin(), costs.begin() + costs.size() / 2, costs.end());
+  typical_cost_ns_ = costs[costs.size() / 2];
+
+  std::vector<uint32_t> rarest_runs(entries_.size(), UINT32_MAX);
+  for (const Feature feature : coverage_.features()) {
+    const auto [runs, owner] = coverage_.at(feature);
+    if (owner != kNoEntry) rarest_runs[owner] = std::min(rarest_runs[owner], runs);
+  }
+  candidates_.clear();
+  running_weights_.clear();
+  for (EntryId id = 0; id < entries_.size(); ++id) {
+    if (entries_[id].selectable) add_candidate(id, weight(entries_[id], rarest_runs[id]));
+  }
+  summarise();
+}
+
+void Corpus::summarise() {
+  summary_ = {.cycles = summary_.cycles};
+  bool cycle_done = true;
+  for (const Entry& entry : entries_) {
+    const bool favoured = entry.owned_features > 0;
+    summary_.favoured += favoured;
+    summary_.pending += entry.last_cycle == 0;
+    summary_.pending_favoured += favoured && entry.last_cycle == 0;
+    summary_.max_depth = std::max(summary_.max_depth, entry.depth);
+    if (favoured && entry.last_cycle <= summary_.cycles) cycle_done = false;
+  }
+  summary_.cycles += cycle_done;
+}
+
+EntryId Corpus::draw(Rng& rng) const {
+  const auto found =
+      std::ranges::upper_bound(running_weights_, running_weights_.back() * rng.fraction());
+  return candidates_[std::min<size_t>(found - running_weights_.begin(), candidates_.size() - 1)];
+}
+
+EntryId Corpus::select(Rng& rng) {
+  if (candidates_.empty()) return kNoEntry;
+  const EntryId id = draw(rng);
+  entries_[id].last_cycle = summary_.cycles + 1;
+  return id;
+}
+
+const Entry& Corpus::pick_donor(Rng& rng) const {
+  return entries_[rng.one_in(2) ? draw(rng) : rng.pick(candidates_)];
+}
+
+}  // namespace reprise

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "base/rng.h"
+#include "fuzzer/feedback/coverage.h"
+#include "model/testcase.h"
+
+namespace reprise {
+
+struct Entry {
+  std::string name;
+  Testcase testcase;
+  bool is_seed = false;        ///< The user's own file, which is never shrunk.
+  bool found_counter = false;  ///< It reached new code, not just a new number of hits.
+  uint32_t depth = 1;
+  size_t focus = 0;  ///< Where its input first differs from its parent's.
+
+  uint64_t busy_ns = 0;
+  uint64_t digest = 0;
+  uint32_t owned_features = 0;  ///< Those that no smaller and faster entry reaches.
+
+  bool selectable = false;
+  uint64_t last_cycle = 0;  ///< The cycle of its last selection, from 1.
+  uint64_t spent_ns = 0;    ///< What running its children has cost.
+  uint32_t hung_children = 0;
+  uint32_t failed_cuts = 0;
+  size_t sweep_step = 0;
+};
+
+/// The entries, the coverage that they stand for, and the selection of the next to mutate.
+///
+/// Selection evens out *wear*: the cost of the runs spent on an entry, plus how often its rarest
+/// feature has been hit by any run. Cost is virtual time, so selection is repeatable.
+class Corpus {
+ public:
+  struct Summary {
+    size_t favoured = 0;  ///< Entries that own a feature.
+    size_t pending = 0;   ///< Entries never selected.
+    size_t pending_favoured = 0;
+    uint32_t max_depth = 0;
+    uint64_t cycles = 0;  ///< How many times every favoured entry has been selected.
+  };
+
+  /// With `uniform`, selection ignores coverage.
+  explicit Corpus(bool uniform) : uniform_(uniform) {}
+
+  EntryId add(Entry entry);
+
+  /// Records the entry's own run, and gives it each feature that it reaches more cheaply.
+  void measure(EntryId id, const Outcome& outcome);
+
+  void make_selectable(EntryId id);
+
+  /// Adds the run of a child to the entry's wear.
+  void charge(EntryId id, const Outcome& outcome);
+
+  /// Brings the weights up to date when that is worth its cost. Call it between rounds.
+  void reweigh(uint64_t runs_done);
+
+  /// kNoEntry if none is selectable.
+  EntryId select(Rng& rng);
+  /// Any entry, by the same weights, without counting as a selection.
+  const Entry& pick_donor(Rng& rng) const;
+
+  Entry& operator[](EntryId id) { return entries_[id]; }
+  size_t size() const { return entries_.size(); }
+  Coverage& coverage() { return coverage_; }
+  const Coverage& coverage() const { return coverage_; }
+  const Summary& summary() const { return summary_; }
+
+  /// What a run costs in relation to others, with the fixed cost of a reset.
+  static uint64_t cost_ns(uint64_t busy_ns) { return busy_ns + 40'000; }
+
+ private:
+  double weight(const Entry& entry, uint32_t rarest_runs) const;
+  void add_candidate(EntryId id, double weight);
+  EntryId draw(Rng& rng) const;
+  void summarise();
+
+  bool uniform_;
+  std::deque<Entry> entries_;
+  Coverage coverage_;
+  Summary summary_;
+  uint64_t typical_cost_ns_ = cost_ns(0);
+  uint64_t next_reweigh_ = 0;
+  std::vector<EntryId> candidates_;
+  std::vector<double> running_weights_;  ///< The sum up to and including each candidate.
+};
+
+}  // namespace reprise

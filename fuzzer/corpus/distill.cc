@@ -1,0 +1,62 @@
+#include "fuzzer/corpus/distill.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace reprise {
+
+std::vector<Specimen> measure_specimens(std::vector<NamedTestcase> files, Executor& executor) {
+  constexpr size_t kBatchSize = 64;
+  std::vector<Specimen> specimens;
+  while (specimens.size() < files.size()) {
+    std::vector<Testcase> batch;
+    for (size_t i = specimens.size(); i < files.size() && batch.size() < kBatchSize; ++i) {
+      batch.push_back(files[i].testcase);
+    }
+    for (Outcome& outcome : executor.run_some(batch, {})) {
+      specimens.push_back({std::move(files[specimens.size()]), outcome.verdict,
+                           outcome.is_finding(), outcome.busy_ns, std::move(outcome.features)});
+    }
+  }
+  return specimens;
+}
+
+std::vector<size_t> distill(std::span<const Specimen> candidates, std::span<const Specimen> kept) {
+  std::unordered_map<Feature, int> holders;
+  const auto hold = [&](const Specimen& specimen, int change) {
+    for (const Feature feature : specimen.features) holders[feature] += change;
+  };
+  const auto has_feature_held_by = [&](const Specimen& specimen, int count) {
+    return std::ranges::any_of(specimen.features, [&](Feature f) { return holders[f] == count; });
+  };
+  for (const Specimen& specimen : kept) {
+    if (specimen.verdict == Verdict::ok) hold(specimen, 1);
+  }
+
+  std::vector<size_t> smallest_first(candidates.size());
+  std::iota(smallest_first.begin(), smallest_first.end(), 0);
+  std::ranges::sort(smallest_first, {}, [&](size_t i) {
+    return std::tuple(candidates[i].file.testcase.input.size(), candidates[i].busy_ns, i);
+  });
+  std::vector<size_t> useful;
+  for (const size_t i : smallest_first) {
+    if (candidates[i].verdict != Verdict::ok || !has_feature_held_by(candidates[i], 0)) continue;
+    hold(candidates[i], 1);
+    useful.push_back(i);
+  }
+
+  // A larger input, taken later, may reach all that a smaller one was taken for.
+  std::vector<size_t> chosen;
+  for (auto i = useful.rbegin(); i != useful.rend(); ++i) {
+    if (has_feature_held_by(candidates[*i], 1)) {
+      chosen.push_back(*i);
+    } else {
+      hold(candidates[*i], -1);
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace reprise

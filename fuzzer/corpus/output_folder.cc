@@ -1,0 +1,121 @@
+#include "fuzzer/corpus/output_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "base/error.h"
+#include "fuzzer/corpus/seeds.h"
+#include "fuzzer/feedback/sketches.h"
+#include "model/codec.h"
+
+namespace reprise {
+namespace {
+
+/// A plan file is this, a version byte, and a proto::Testcase without the input.
+constexpr std::string_view kPlanMagic = "reprise plan\n";
+constexpr uint8_t kPlanVersion = 1;
+constexpr size_t kMaxSetAside = 32;
+
+bool has_plan(const Testcase& testcase) {
+  return testcase.schedule != Schedule{} || !testcase.faults.empty() || testcase.entropy != 0;
+}
+
+Testcase read_plan(const fs::path& file) {
+  const Bytes contents = read_file(file);
+  const std::string_view text = text_of(contents);
+  const auto refuse = [&](std::string_view cause) {
+    return UsageError(fmt::format("{}: {}", file.string(), cause));
+  };
+  constexpr std::string_view kDamaged = "damaged; delete it to use the input without its schedule";
+  if (!text.starts_with(kPlanMagic) || text.size() == kPlanMagic.size()) throw refuse(kDamaged);
+  if (contents[kPlanMagic.size()] > kPlanVersion) {
+    throw refuse("written by a newer version of Reprise; upgrade to use this folder");
+  }
+  const std::string_view body = text.substr(kPlanMagic.size() + 1);
+  proto::Testcase message;
+  if (!message.ParseFromArray(body.data(), body.size())) throw refuse(kDamaged);
+  try {
+    return decode(message);
+  } catch (const UsageError& error) {
+    throw refuse(error.what());
+  }
+}
+
+/// The plan goes first, so that an input is never there without it.
+void save_queue_file(const fs::path& folder, const std::string& name, const Testcase& testcase) {
+  if (has_plan(testcase)) {
+    proto::Testcase message;
+    encode(testcase, message);
+    message.clear_input();
+    const std::string header = std::string(kPlanMagic) + static_cast<char>(kPlanVersion);
+    write_file(folder / "plans" / name, bytes_of(header + message.SerializeAsString()));
+  } else {
+    fs::remove(folder / "plans" / name);
+  }
+  write_file(folder / "queue" / name, testcase.input);
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  fs::create_directories(path_ / "queue", error);
+  if (error) {
+    throw UsageError(
+        fmt::format("{}: cannot be the output folder: {}", path_.string(), error.message()));
+  }
+  lock_ = Fd(::open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
+  if (!lock_)
+    throw UsageError(fmt::format("{}: cannot write: {}", path_.string(), std::strerror(errno)));
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) < 0) {
+    if (errno != EWOULDBLOCK) throw_errno("cannot lock " + path_.string());
+    throw UsageError(path_.string() +
+                     ": in use by another reprise; stop it, or choose another folder");
+  }
+}
+
+std::vector<NamedTestcase> OutputFolder::load_queue() const {
+  std::vector<NamedTestcase> queue;
+  for (const fs::path& file : list_input_files(path_ / "queue")) {
+    queue.push_back({file.lexically_relative(path_ / "queue"), load_plan_of(file)});
+    queue.back().testcase.input = read_file(file);
+  }
+  return queue;
+}
+
+void OutputFolder::save(const std::string& name, const Testcase& testcase) const {
+  save_queue_file(path_, name, testcase);
+}
+
+fs::path OutputFolder::set_aside(const Testcase& testcase) const {
+  fs::path inputs = path_ / "watchdog" / "queue";
+  if (!fs::exists(inputs) || list_input_files(inputs).size() < kMaxSetAside) {
+    save_queue_file(inputs.parent_path(), hex64(hash_testcase(testcase)), testcase);
+  }
+  return inputs;
+}
+
+Testcase load_plan_of(const fs::path& file) {
+  const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
+  const fs::path plan = folder.parent_path() / "plans" / file.filename();
+  return folder.filename() == "queue" && fs::exists(plan) ? read_plan(plan) : Testcase{};
+}
+
+bool is_output_folder(const fs::path& folder) {
+  return fs::is_directory(folder / "queue") && fs::exists(folder / "fuzzer_stats");
+}
+
+uint64_t hash_testcase(const Testcase& testcase) {
+  // A sum, because the order in which triggers are listed makes no difference to the run.
+  uint64_t plan = testcase.entropy;
+  const auto add = [&](Point at, uint64_t action, uint64_t value) {
+    plan += hash_pair(hash_pair(at.site, at.hit), hash_pair(action, value));
+  };
+  for (const Switch& item : testcase.schedule.switches) add(item.at, REPRISE_SWITCH, item.delay_us);
+  for (const Fault& fault : testcase.faults) add(fault.at, fault.kind, fault.value);
+  for (const Priority& item : testcase.schedule.priorities) plan += hash_pair(item.tid, item.level);
+  return hash64(testcase.input, plan);
+}
+
+}  // namespace reprise

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "model/testcase.h"
+
+namespace reprise {
+
+struct NamedTestcase {
+  std::string name;
+  Testcase testcase;
+};
+
+/// The folder that a campaign writes to, locked for as long as this object lives.
+///
+/// `queue/NAME` is a plain input. If its test case has a schedule, faults or entropy, they are in
+/// `plans/NAME`. `watchdog/` has the same pair of folders for runs that the engine had to stop.
+class OutputFolder {
+ public:
+  /// Makes the folder if need be. Throws UsageError if that fails or it is in use.
+  explicit OutputFolder(fs::path path);
+
+  const fs::path& path() const { return path_; }
+
+  /// In order of name.
+  std::vector<NamedTestcase> load_queue() const;
+  void save(const std::string& name, const Testcase& testcase) const;
+
+  /// Keeps only the first few. Returns the folder that they are in.
+  fs::path set_aside(const Testcase& testcase) const;
+
+ private:
+  fs::path path_;
+  Fd lock_;
+};
+
+/// The test case of an input file, less the input. Empty unless the file lies in a queue.
+Testcase load_plan_of(const fs::path& file);
+
+/// Whether an earlier campaign, of Reprise or AFL++, wrote to `folder`.
+bool is_output_folder(const fs::path& folder);
+
+/// The same for equal test cases.
+uint64_t hash_testcase(const Testcase& testcase);
+
+}  // namespace reprise

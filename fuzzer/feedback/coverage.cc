@@ -1,0 +1,35 @@
+#include "fuzzer/feedback/coverage.h"
+
+namespace reprise {
+
+Coverage::Record& Coverage::at(Feature feature) {
+  feature %= kFeatureCount;
+  std::unique_ptr<Page>& page = pages_[feature / kPageFeatures];
+  if (!page) page = std::make_unique<Page>();
+  return (*page)[feature % kPageFeatures];
+}
+
+bool Coverage::counter_is_new(Feature feature) {
+  for (Feature bucket = 0; bucket < 8; ++bucket) {
+    if (at(feature / 8 * 8 + bucket).runs != 0) return false;
+  }
+  return true;
+}
+
+Coverage::Tally Coverage::add_run(std::span<const Feature> features, EntryId parent) {
+  Tally tally;
+  for (const Feature feature : features) {
+    Record& record = at(feature);
+    if (record.runs == 0) {
+      tally.new_counters += counter_is_new(feature);
+      ++tally.new_features;
+      features_.push_back(feature);
+    }
+    record.runs += record.runs != UINT32_MAX;
+    tally.owned_by_parent += record.owner == parent;
+  }
+  counters_ += tally.new_counters;
+  return tally;
+}
+
+}  // namespace reprise

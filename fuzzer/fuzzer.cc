@@ -1,0 +1,143 @@
+#include "fuzzer/fuzzer.h"
+
+#include <ctime>
+
+#include "base/error.h"
+#include "base/log.h"
+
+namespace reprise {
+namespace {
+
+/// Such a run takes seconds, and its siblings are likely to do the same.
+bool spun(const Outcome& outcome) {
+  return outcome.cause == Cause::watchdog || outcome.cause == Cause::busy_budget;
+}
+
+void keep_first(Batch& batch, size_t count) {
+  batch.testcases.resize(std::min(count, batch.size()));
+  batch.trials.resize(batch.testcases.size());
+}
+
+/// Removes the trials after `index` that are mutations of the same parent, and their outcomes, of
+/// which the first is that of trial `first`. Returns how many.
+size_t drop_siblings(Batch& batch, size_t index, std::vector<Outcome>& outcomes, size_t first) {
+  const size_t size = batch.size();
+  for (size_t i = size - 1; i > index; --i) {
+    const Trial& trial = batch.trials[i];
+    if (!trial.is_mutation() || trial.parent != batch.trials[index].parent) continue;
+    batch.trials.erase(batch.trials.begin() + i);
+    batch.testcases.erase(batch.testcases.begin() + i);
+    if (i - first < outcomes.size()) outcomes.erase(outcomes.begin() + (i - first));
+  }
+  return size - batch.size();
+}
+
+}  // namespace
+
+Fuzzer::Fuzzer(SearchOptions options, const FuzzLimits& limits, const OutputFolder& folder,
+               FindingHandler on_finding)
+    : limits_(limits),
+      folder_(folder),
+      on_finding_(std::move(on_finding)),
+      search_(std::move(options), folder) {
+  search_.report(current_);
+  published_ = current_;
+}
+
+void Fuzzer::work(Executor& executor) {
+  {
+    const std::scoped_lock lock(published_mutex_);
+    if (!start_) start_ = Clock::now();
+  }
+  try {
+    while (!is_over()) {
+      Round round = next_round();
+      if (round.size() == 0) break;
+      run_batch(std::move(round.probing), executor);
+      run_batch(std::move(round.plain), executor);
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+bool Fuzzer::is_over() const {
+  return stopped_ || (limits_.seconds && statistics().seconds >= *limits_.seconds);
+}
+
+Round Fuzzer::next_round() {
+  const std::scoped_lock lock(search_mutex_);
+  const uint64_t left = limits_.runs.value_or(UINT64_MAX) - planned_runs_;
+  if (left == 0) return {};
+  Round round = search_.plan();
+  keep_first(round.probing, left);
+  keep_first(round.plain, left - round.probing.size());
+  planned_runs_ += round.size();
+  return round;
+}
+
+void Fuzzer::run_batch(Batch batch, Executor& executor) {
+  const RunOptions options{.comparisons = batch.comparisons};
+  for (size_t done = 0; done < batch.size() && !is_over();) {
+    const size_t first = done;
+    std::vector<Outcome> outcomes =
+        executor.run_some(std::span(batch.testcases).subspan(first), options);
+    REPRISE_ASSERT(!outcomes.empty() && outcomes.size() <= batch.size() - first);
+    const std::scoped_lock lock(search_mutex_);
+    for (; done - first < outcomes.size() && !stopped_; ++done) {
+      const Outcome& outcome = outcomes[done - first];
+      search_.learn(batch, done, outcome);
+      count_run(batch.testcases[done], outcome, executor);
+      // Siblings that have already run go too, or the search would depend on the executor's pace.
+      if (spun(outcome)) planned_runs_ -= drop_siblings(batch, done, outcomes, first);
+    }
+    publish();
+  }
+}
+
+void Fuzzer::count_run(const Testcase& testcase, const Outcome& outcome, Executor& executor) {
+  ++current_.runs;
+  if (outcome.verdict == Verdict::ok) {
+    current_.slowest_busy_ns = std::max(current_.slowest_busy_ns, outcome.busy_ns);
+  } else if (!outcome.is_finding()) {
+    const fs::path kept = folder_.set_aside(testcase);
+    if (current_.watchdog_stops++ > 0) return;
+    log_warning(
+        "the watchdog stopped a run that spun in uninstrumented code, where virtual time stands "
+        "still. That is a limit of the engine, not a finding. Such inputs are kept in {}",
+        kept.string());
+  } else {
+    if (current_.runs_to_finding == 0) current_.runs_to_finding = current_.runs;
+    const bool is_new = on_finding_(testcase, outcome, executor);
+    if (limits_.until_finding) stop();
+    if (is_new && outcome.verdict == Verdict::hang) {
+      ++current_.new_hangs;
+      current_.last_hang_time = std::time(nullptr);
+    } else if (is_new) {
+      ++current_.new_crashes;
+      current_.last_crash_time = std::time(nullptr);
+      current_.runs_at_last_crash = current_.runs;
+    }
+  }
+}
+
+void Fuzzer::publish() {
+  const uint64_t found_before = current_.found_entries;
+  search_.report(current_);
+  if (current_.found_entries > found_before) {
+    current_.last_find_time = std::time(nullptr);
+    current_.cycles_at_last_find = current_.cycles;
+  }
+  const std::scoped_lock lock(published_mutex_);
+  published_ = current_;
+}
+
+Statistics Fuzzer::statistics() const {
+  const std::scoped_lock lock(published_mutex_);
+  Statistics statistics = published_;
+  if (start_) statistics.seconds = std::chrono::duration<double>(Clock::now() - *start_).count();
+  return statistics;
+}
+
+}  // namespace reprise

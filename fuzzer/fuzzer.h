@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+
+#include "fuzzer/search.h"
+#include "model/executor.h"
+
+namespace reprise {
+
+/// When to stop: at the first that is met. With none, only Fuzzer::stop ends the campaign.
+struct FuzzLimits {
+  std::optional<uint64_t> runs;
+  std::optional<double> seconds;  ///< From the first run.
+  bool until_finding = false;
+};
+
+/// Gets each failed run, and the calling worker's executor. Returns whether the fault is a new one.
+/// One call is made at a time.
+using FindingHandler = std::function<bool(const Testcase&, const Outcome&, Executor&)>;
+
+/// The fuzz loop: one Search, and any number of workers that run its rounds.
+///
+/// With one worker and no time limit, the corpus and the findings depend only on the options and
+/// the snapshot, and not on how the executor splits its batches.
+class Fuzzer {
+ public:
+  /// `folder` outlives this object.
+  Fuzzer(SearchOptions options, const FuzzLimits& limits, const OutputFolder& folder,
+         FindingHandler on_finding);
+
+  /// Fuzzes on `executor` until the campaign ends. Each worker thread calls it with its own. If it
+  /// throws, the other workers stop too.
+  void work(Executor& executor);
+
+  /// Workers return when their executors do. Any thread may call it.
+  void stop() { stopped_ = true; }
+
+  /// Any thread may call it, and it never waits for a run.
+  Statistics statistics() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_over() const;
+  Round next_round();
+  void run_batch(Batch batch, Executor& executor);
+  void count_run(const Testcase& testcase, const Outcome& outcome, Executor& executor);
+  void publish();
+
+  const FuzzLimits limits_;
+  const OutputFolder& folder_;
+  const FindingHandler on_finding_;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex search_mutex_;
+  Search search_;
+  Statistics current_;
+  uint64_t planned_runs_ = 0;
+
+  mutable std::mutex published_mutex_;
+  Statistics published_;
+  std::optional<Clock::time_point> start_;
+};
+
+}  // namespace reprise

@@ -1,0 +1,156 @@
+#include "fuzzer/mutators/comparison_solver.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kMaxStudiedComparisons = 128;
+constexpr size_t kMaxReplacements = 192;
+constexpr size_t kMaxFollowedComparisons = 12;
+constexpr size_t kFollowUpsPerRun = 3;
+constexpr size_t kMaxFollowUps = 128;
+/// The last few comparisons of a run are likely to be what ended it.
+constexpr size_t kFinalComparisons = 3;
+constexpr uint32_t kPaddingRank = 3;
+/// Added to the rank of a comparison that the parent made too, and so was tried on the parent.
+constexpr uint32_t kFamiliarPenalty = 4;
+
+uint64_t hash_of(const Comparison& comparison) {
+  const Operands operands(comparison);
+  return hash64(operands.left, hash64(operands.right));
+}
+
+bool is_unequal(const Comparison& comparison) {
+  const Operands operands(comparison);
+  return !std::ranges::equal(operands.left, operands.right);
+}
+
+/// Each comparison costs a few passes over the input, so a long input gets fewer.
+size_t affordable_comparisons(ByteView input, size_t most) {
+  return std::clamp<size_t>(most * 4096 / (input.size() + 1), 4, most);
+}
+
+/// Orders indices by rank, and by chance among equals.
+class IndexRanking {
+ public:
+  void add(size_t index, uint32_t rank, Rng& rng) {
+    keys_.push_back(uint64_t{rank} << 48 | rng.below(1 << 16) << 32 | index);
+  }
+
+  std::vector<uint32_t> best(size_t count) {
+    count = std::min(count, keys_.size());
+    std::partial_sort(keys_.begin(), keys_.begin() + count, keys_.end());
+    return {keys_.begin(), keys_.begin() + count};
+  }
+
+ private:
+  std::vector<uint64_t> keys_;
+};
+
+}  // namespace
+
+uint32_t ComparisonSolver::staleness(const Comparison& comparison) const {
+  const Operands operands(comparison);
+  const uint32_t left = attempts_.staleness(hash64(operands.left));
+  if (comparison.kind == REPRISE_COMPARE_CONSTANT) return left;
+  // Most comparisons of two variables are of counters and pointers.
+  return std::max(left, attempts_.staleness(hash64(operands.right))) +
+         (comparison.kind == REPRISE_COMPARE_INTEGERS ? 2 : 0);
+}
+
+uint32_t ComparisonSolver::rank(const Replacement& replacement) const {
+  return replacement.doubt + attempts_.staleness(replacement.wanted);
+}
+
+ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
+                                        std::span<const Comparison> comparisons, Rng& rng) const {
+  ComparisonNotes notes;
+  KeyNumbers distinct(comparisons.size());
+  IndexRanking by_staleness;
+  for (size_t i = 0; i < comparisons.size(); ++i) {
+    const uint64_t hash = hash_of(comparisons[i]);
+    if (distinct.number(hash) < notes.hashes.size()) continue;
+    notes.hashes.push_back(hash);
+    if (is_unequal(comparisons[i])) by_staleness.add(i, staleness(comparisons[i]), rng);
+  }
+  std::ranges::sort(notes.hashes);
+
+  std::vector<Replacement> found;
+  for (const uint32_t i :
+       by_staleness.best(affordable_comparisons(input, kMaxStudiedComparisons))) {
+    notes.sample.push_back(comparisons[i]);
+    find_replacements(comparisons[i], {input, focus, 12}, found);
+  }
+  IndexRanking by_promise;
+  for (size_t i = 0; i < found.size(); ++i) by_promise.add(i, rank(found[i]), rng);
+  for (const uint32_t i : by_promise.best(kMaxReplacements)) {
+    notes.replacements.push_back(std::move(found[i]));
+  }
+  std::ranges::reverse(notes.replacements);
+  return notes;
+}
+
+Extent ComparisonSolver::replace_next(ComparisonNotes& notes, Bytes& input) {
+  const Replacement replacement = std::move(notes.replacements.back());
+  notes.replacements.pop_back();
+  attempts_.add(replacement.wanted);
+  replacement.apply(input);
+  return {replacement.old.start, replacement.bytes.size()};
+}
+
+void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
+                                          std::span<const Comparison> comparisons,
+                                          const ComparisonNotes& notes, Rng& rng) {
+  const Bytes& input = run.testcase.input;
+  const auto penalty = [&](size_t i) {
+    return std::ranges::binary_search(notes.hashes, hash_of(comparisons[i])) ? kFamiliarPenalty : 0;
+  };
+  const auto is_final = [&](size_t i) { return i + kFinalComparisons >= comparisons.size(); };
+  IndexRanking by_staleness;
+  for (size_t i = 0; i < comparisons.size(); ++i) {
+    by_staleness.add(i, is_final(i) ? 0 : staleness(comparisons[i]) + penalty(i), rng);
+  }
+  std::vector<Replacement> found;
+  std::vector<uint32_t> ranks;
+  IndexRanking by_promise;
+  const size_t count = affordable_comparisons(input, kMaxFollowedComparisons);
+  for (const uint32_t i : by_staleness.best(count)) {
+    find_replacements(comparisons[i], {input, run.replaced.end(), 2}, found);
+    for (size_t next = ranks.size(); next < found.size(); ++next) {
+      const Replacement& replacement = found[next];
+      // The target gave up on the very next bytes: it is reading a word, however common its
+      // letters.
+      const bool continues = is_final(i) && run.replaced.size > 0 && replacement.old.size > 0 &&
+                             replacement.old.start == run.replaced.end();
+      ranks.push_back(continues ? replacement.doubt / 2 : rank(replacement) + penalty(i));
+      if (!replacement.old.overlaps(run.replaced)) by_promise.add(next, ranks.back(), rng);
+    }
+  }
+  for (const uint32_t i : by_promise.best(kFollowUpsPerRun)) {
+    const Replacement& replacement = found[i];
+    enqueue(run, replacement, {replacement.old.start, replacement.bytes.size()}, ranks[i]);
+  }
+  if (run.replaced.size > 0 && run.replaced.end() == input.size()) {
+    const Replacement more{.old = {input.size(), 0}, .padding = 8, .wanted = rng.next()};
+    enqueue(run, more, run.replaced, kPaddingRank);
+  }
+}
+
+void ComparisonSolver::enqueue(const FollowUp& run, const Replacement& replacement, Extent replaced,
+                               uint32_t rank) {
+  if (follow_ups_.size() >= kMaxFollowUps) {
+    if (rank > follow_ups_.rbegin()->first) return;
+    follow_ups_.erase(std::prev(follow_ups_.end()));
+  }
+  FollowUp follow_up{run.testcase, run.parent, replaced, replacement.wanted};
+  replacement.apply(follow_up.testcase.input);
+  follow_ups_.emplace_hint(follow_ups_.lower_bound(rank), rank, std::move(follow_up));
+}
+
+std::optional<ComparisonSolver::FollowUp> ComparisonSolver::next_follow_up() {
+  if (follow_ups_.empty()) return std::nullopt;
+  FollowUp follow_up = std::move(follow_ups_.extract(follow_ups_.begin()).mapped());
+  attempts_.add(follow_up.wanted);
+  return follow_up;
+}
+
+}  // namespace reprise

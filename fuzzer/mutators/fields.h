@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/bytes.h"
+
+namespace reprise {
+
+/// A stretch of an input.
+struct Extent {
+  size_t start = 0;
+  size_t size = 0;
+
+  size_t end() const { return start + size; }
+  bool overlaps(const Extent& other) const { return start < other.end() && other.start < end(); }
+};
+
+/// How an integer is laid out in an input.
+struct IntegerLayout {
+  size_t width = 1;  ///< 1 to 8 bytes.
+  bool big_endian = false;
+
+  uint64_t read(const uint8_t* at) const {
+    uint64_t value = 0;
+    for (size_t i = 0; i < width; ++i) value = value << 8 | at[big_endian ? i : width - 1 - i];
+    return value;
+  }
+
+  void write(uint8_t* at, uint64_t value) const {
+    for (size_t i = 0; i < width; ++i, value >>= 8) at[big_endian ? width - 1 - i : i] = value;
+  }
+
+  Bytes encode(uint64_t value) const {
+    Bytes bytes(width);
+    write(bytes.data(), value);
+    return bytes;
+  }
+};
+
+/// Puts `with`, which must lie outside `data`, in the place of `old`.
+inline void replace_extent(Bytes& data, Extent old, ByteView with) {
+  const size_t common = std::min(old.size, with.size());
+  const auto rest = std::copy_n(with.begin(), common, data.begin() + old.start);
+  if (old.size > common) {
+    data.erase(rest, rest + (old.size - common));
+  } else {
+    data.insert(rest, with.begin() + common, with.end());
+  }
+}
+
+/// As replace_extent, over as many bytes as `with` has, or up to the end.
+inline void overwrite_at(Bytes& data, size_t at, ByteView with) {
+  replace_extent(data, {at, std::min(with.size(), data.size() - at)}, with);
+}
+
+inline bool is_decimal_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
+
+/// Values at which sizes, signs and widths go wrong.
+inline constexpr int64_t kBoundaryValues[] = {
+    0,     -1,        1,         127,        128,        255,         256,       32767,
+    32768, 65535,     65536,     -128,       -32768,     16,          32,        64,
+    100,   512,       1000,      1024,       4096,       -2,          -129,      65537,
+    65534, INT32_MAX, INT32_MIN, 0x80000000, UINT32_MAX, 0x100000000, INT64_MAX, INT64_MIN};
+
+}  // namespace reprise

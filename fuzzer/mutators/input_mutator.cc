@@ -1,0 +1,71 @@
+#include "fuzzer/mutators/input_mutator.h"
+
+namespace reprise {
+
+InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
+                           size_t max_input_bytes)
+    : model_(model), tokens_(std::move(dictionary)), max_input_bytes_(max_input_bytes) {}
+
+MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& recipe,
+                                  Rng& rng) const {
+  return {rng, max_input_bytes_, [&](Bytes& field, size_t max_bytes) {
+            havoc_.mutate({field, rng, tokens_, background.comparisons, {}, max_bytes}, recipe);
+            if (field.size() > max_bytes) field.resize(max_bytes);
+          }};
+}
+
+Bytes InputMutator::generate(Rng& rng) const {
+  const Background none;
+  Havoc::Recipe recipe;
+  if (model_ != nullptr) return model_->generate(tools(none, recipe, rng));
+  Bytes input(rng.between(0, std::min(length_limit_, max_input_bytes_)));
+  for (uint8_t& byte : input) byte = rng.below(256);
+  return input;
+}
+
+Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, Rng& rng) const {
+  Havoc::Recipe recipe;
+  if (model_ == nullptr) {
+    // An overflow shows no progress on the way to it, so now and then the limit is far higher.
+    const size_t limit = std::max(length_limit_, input.size() + 32) << (rng.one_in(32) ? 5 : 0);
+    havoc_.mutate({input, rng, tokens_, background.comparisons, background.donor,
+                   std::min(limit, max_input_bytes_), background.focus},
+                  recipe);
+  } else if (rng.one_in(4)) {
+    model_->splice(input, background.donor, tools(background, recipe, rng));
+  } else {
+    model_->mutate(input, tools(background, recipe, rng));
+  }
+  return recipe;
+}
+
+std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rng& rng) const {
+  if (model_ == nullptr) {
+    std::vector<Bytes> smaller(input.empty() ? 0 : count, input);
+    for (Bytes& variant : smaller) cut_something(variant, rng);
+    return smaller;
+  }
+  std::vector<Bytes> smaller = model_->reductions(input);
+  while (smaller.size() > count) {
+    std::swap(rng.pick(smaller), smaller.back());
+    smaller.pop_back();
+  }
+  return smaller;
+}
+
+void InputMutator::record(const Havoc::Recipe& recipe, double reward) {
+  havoc_.record(recipe, reward);
+  // The wait grows with the limit: 1 KiB takes about 10,000 barren runs, 64 KiB half a million.
+  if (++runs_without_find_ > 200 + 2 * length_limit_) {
+    length_limit_ = std::min(length_limit_ + length_limit_ / 4, max_input_bytes_);
+    runs_without_find_ = 0;
+  }
+}
+
+void InputMutator::note_entry(size_t size) {
+  runs_without_find_ = 0;
+  // One long entry is no reason to make every short one long.
+  if (size > length_limit_) length_limit_ += std::min(size - length_limit_, length_limit_ / 8);
+}
+
+}  // namespace reprise

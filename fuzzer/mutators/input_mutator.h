@@ -1,0 +1,48 @@
+#pragma once
+
+#include "fuzzer/mutators/havoc.h"
+#include "fuzzer/mutators/input_model.h"
+
+namespace reprise {
+
+/// Makes random inputs: through the target's model if it has one, and else as bytes.
+///
+/// Inputs start short, where each edit is likelier to matter, and may grow when finds dry up.
+class InputMutator {
+ public:
+  /// What is known about the input to mutate.
+  struct Background {
+    std::span<const Comparison> comparisons;
+    ByteView donor;
+    size_t focus = 0;
+  };
+
+  /// `model` may be null; if not, it outlives this object.
+  InputMutator(const InputModel* model, std::vector<Bytes> dictionary, size_t max_input_bytes);
+
+  Bytes generate(Rng& rng) const;
+  Havoc::Recipe mutate(Bytes& input, const Background& background, Rng& rng) const;
+
+  /// Up to `count` smaller variants of `input`.
+  std::vector<Bytes> reductions(const Bytes& input, size_t count, Rng& rng) const;
+
+  /// Learns from one run of a mutated input.
+  void record(const Havoc::Recipe& recipe, double reward);
+  /// Tells of a new entry, whose size inputs may reach from now on.
+  void note_entry(size_t size);
+
+  Tokens& tokens() { return tokens_; }
+  const Tokens& tokens() const { return tokens_; }
+
+ private:
+  MutationTools tools(const Background& background, Havoc::Recipe& recipe, Rng& rng) const;
+
+  const InputModel* model_;
+  Tokens tokens_;
+  Havoc havoc_;
+  size_t max_input_bytes_;
+  size_t length_limit_ = 32;
+  uint64_t runs_without_find_ = 0;
+};
+
+}  // namespace reprise

@@ -1,0 +1,201 @@
+#include "fuzzer/mutators/operands.h"
+
+#include <bit>
+
+#include "base/hash.h"
+
+namespace reprise {
+namespace {
+
+/// Finds the replacements for one direction of one comparison.
+class OperandMatcher {
+ public:
+  OperandMatcher(const OperandSearch& search, ByteView wanted, std::vector<Replacement>& found)
+      : search_(search), input_(text_of(search.input)), wanted_(hash64(wanted)), found_(found) {}
+
+  void match_integer(ByteView present, ByteView wanted);
+  void match_memory(ByteView present, ByteView wanted);
+
+ private:
+  std::vector<size_t> occurrences(std::string_view haystack, std::string_view pattern) const;
+  void add(Extent old, ByteView bytes, size_t doubt, size_t padding = 0);
+  void match_binary(IntegerLayout layout, uint64_t present, uint64_t wanted, size_t doubt);
+  void match_decimal(int64_t present, int64_t wanted);
+  void match_size(uint64_t present, uint64_t wanted);
+
+  const OperandSearch& search_;
+  std::string_view input_;
+  uint64_t wanted_;
+  std::vector<Replacement>& found_;
+};
+
+int64_t sign_extended(uint64_t value, size_t width) {
+  const unsigned spare = 64 - 8 * width;
+  return static_cast<int64_t>(value << spare) >> spare;
+}
+
+/// The fewest bytes from which a `width`-byte value could have been widened.
+size_t narrowest_width(uint64_t value, size_t width) {
+  const int64_t as_signed = sign_extended(value, width);
+  const size_t bits =
+      as_signed < 0 ? std::bit_width(static_cast<uint64_t>(~as_signed)) + 1 : std::bit_width(value);
+  return std::max<size_t>(1, (bits + 7) / 8);
+}
+
+std::string folded_case(std::string_view text) {
+  std::string folded(text);
+  for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+  return folded;
+}
+
+std::vector<size_t> OperandMatcher::occurrences(std::string_view haystack,
+                                                std::string_view pattern) const {
+  std::vector<size_t> offsets;
+  const size_t start = search_.focus - std::min(search_.focus, pattern.size() - 1);
+  const auto collect = [&](size_t from, size_t to) {
+    const std::string_view part = haystack.substr(0, to + pattern.size() - 1);
+    for (size_t at = from; offsets.size() < search_.max_matches; ++at) {
+      at = part.find(pattern, at);
+      if (at == std::string_view::npos) break;
+      offsets.push_back(at);
+    }
+  };
+  collect(start, haystack.size());
+  collect(0, start);
+  return offsets;
+}
+
+void OperandMatcher::add(Extent old, ByteView bytes, size_t doubt, size_t padding) {
+  found_.push_back(
+      {old, Bytes(bytes.begin(), bytes.end()), padding, static_cast<uint32_t>(doubt), wanted_});
+}
+
+void OperandMatcher::match_binary(IntegerLayout layout, uint64_t present, uint64_t wanted,
+                                  size_t doubt) {
+  const std::vector<size_t> offsets = occurrences(input_, text_of(layout.encode(present)));
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const Extent old{offsets[i], layout.width};
+    const size_t total = doubt + std::bit_width(offsets.size() - 1) + std::bit_width(i);
+    add(old, layout.encode(wanted), total);
+    if (i >= 2) continue;
+    // The comparison may be an inequality, which takes a neighbour to turn.
+    add(old, layout.encode(wanted + 1), total + 4);
+    add(old, layout.encode(wanted - 1), total + 4);
+  }
+}
+
+void OperandMatcher::match_decimal(int64_t present, int64_t wanted) {
+  const std::string digits = std::to_string(present);
+  size_t doubt = digits.size() == 1 ? 2 : 0;
+  for (const size_t at : occurrences(input_, digits)) {
+    Extent old{at, digits.size()};
+    for (; old.start > 0 && input_[old.start - 1] == '0'; --old.start) ++old.size;
+    if (old.start > 0 && is_decimal_digit(input_[old.start - 1])) continue;
+    if (old.end() < input_.size() && is_decimal_digit(input_[old.end()])) continue;
+    for (const int64_t step : {0, 1, -1}) {
+      const auto value = static_cast<int64_t>(static_cast<uint64_t>(wanted) + step);
+      add(old, bytes_of(std::to_string(value)), doubt + (step == 0 ? 0 : 3));
+    }
+    ++doubt;
+  }
+}
+
+void OperandMatcher::match_size(uint64_t present, uint64_t wanted) {
+  // The operand may be the size less a header.
+  constexpr uint64_t kMaxHeaderBytes = 32;
+  const size_t size = input_.size();
+  if (present > size || size - present > kMaxHeaderBytes || wanted > REPRISE_MAX_INPUT_BYTES)
+    return;
+  const size_t doubt = present == size ? 1 : 6;
+  if (wanted > present) {
+    add({size, 0}, {}, doubt, wanted - present);
+    add({size, 0}, {}, doubt + 1, wanted - present + 1);
+  } else if (present == size) {
+    add({wanted, size - wanted}, {}, doubt + 4);
+  }
+}
+
+void OperandMatcher::match_integer(ByteView present_bytes, ByteView wanted_bytes) {
+  const size_t width = std::min<size_t>(present_bytes.size(), 8);
+  if (width == 0) return;
+  const uint64_t present = integer_of(present_bytes);
+  const uint64_t wanted = integer_of(wanted_bytes.first(std::min(width, wanted_bytes.size())));
+  const size_t narrowest =
+      std::max(narrowest_width(present, width), narrowest_width(wanted, width));
+  const size_t found_before = found_.size();
+  for (size_t tried = width; tried >= narrowest; --tried) {
+    if (tried != narrowest && !std::has_single_bit(tried)) continue;
+    const size_t doubt = (tried == 1 ? 2 : 0) + (found_.size() > found_before ? 2 : 0);
+    match_binary({tried, false}, present, wanted, doubt);
+    if (tried > 1) match_binary({tried, true}, present, wanted, doubt);
+  }
+  if (width > 1) {
+    match_decimal(sign_extended(present, width), sign_extended(wanted, width));
+    if (sign_extended(present, width) < 0 || sign_extended(wanted, width) < 0) {
+      match_decimal(static_cast<int64_t>(present), static_cast<int64_t>(wanted));
+    }
+  }
+  if (width >= 4) match_size(present, wanted);
+}
+
+void OperandMatcher::match_memory(ByteView present, ByteView wanted) {
+  std::vector<size_t> offsets;
+  if (!present.empty()) offsets = occurrences(input_, text_of(present));
+  if (offsets.empty()) {
+    // A string that was copied out of the input has a terminator of the target's making.
+    present = present.first(std::min(text_of(present).find('\0'), present.size()));
+    wanted = without_terminator(wanted);
+    if (present.empty()) {
+      add({input_.size(), 0}, wanted, 3);
+      if (search_.focus < input_.size()) add({search_.focus, 0}, wanted, 5);
+      return;
+    }
+    offsets = occurrences(input_, text_of(present));
+    if (offsets.empty()) offsets = occurrences(folded_case(input_), folded_case(text_of(present)));
+  }
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const size_t doubt = std::bit_width(offsets.size() - 1) + std::bit_width(i);
+    add({offsets[i], present.size()}, wanted, doubt);
+    if (present.size() == wanted.size()) continue;
+    // In a field of fixed size, what follows must stay where it is.
+    Bytes terminated(wanted.begin(), wanted.end());
+    terminated.push_back(0);
+    add({offsets[i], std::min(terminated.size(), input_.size() - offsets[i])}, terminated,
+        doubt + 3);
+  }
+}
+
+}  // namespace
+
+Operands::Operands(const Comparison& comparison)
+    : left(comparison.left, std::min<size_t>(comparison.left_size, REPRISE_COMPARISON_BYTES)),
+      right(comparison.right, std::min<size_t>(comparison.right_size, REPRISE_COMPARISON_BYTES)) {}
+
+uint64_t integer_of(ByteView operand) {
+  return IntegerLayout{std::min<size_t>(operand.size(), 8)}.read(operand.data());
+}
+
+void Replacement::apply(Bytes& input) const {
+  // Filler without a pattern lets the next comparison on it be traced to one place.
+  Bytes with = bytes;
+  for (size_t i = 0; i < padding; ++i) with.push_back(mix64(wanted + old.start + i));
+  replace_extent(input, old, with);
+}
+
+void find_replacements(const Comparison& comparison, const OperandSearch& search,
+                       std::vector<Replacement>& replacements) {
+  const Operands operands(comparison);
+  if (std::ranges::equal(operands.left, operands.right)) return;
+  const auto match = [&](ByteView present, ByteView wanted) {
+    OperandMatcher matcher(search, wanted, replacements);
+    if (comparison.kind == REPRISE_COMPARE_MEMORY) {
+      matcher.match_memory(present, wanted);
+    } else {
+      matcher.match_integer(present, wanted);
+    }
+  };
+  match(operands.right, operands.left);
+  if (comparison.kind != REPRISE_COMPARE_CONSTANT) match(operands.left, operands.right);
+}
+
+}  // namespace reprise

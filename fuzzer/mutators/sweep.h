@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/bytes.h"
+
+namespace reprise {
+
+/// The deterministic mutator. At each offset in turn, starting from `focus`, it flips each bit,
+/// adds and subtracts small numbers, writes boundary values and places each dictionary token.
+///
+/// Applies step number `step` to `data`, or returns false if the sweep has fewer steps.
+bool apply_sweep_step(Bytes& data, size_t focus, std::span<const Bytes> dictionary, size_t step);
+
+}  // namespace reprise

@@ -1,0 +1,217 @@
+#include "fuzzer/mutators/edits.h"
+#include "fuzzer/mutators/operands.h"
+
+namespace reprise {
+namespace {
+
+bool is_word_byte(uint8_t byte) {
+  return is_decimal_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+/// The whole run of `belongs` bytes at or after `from`, wrapping round. Empty if none is near.
+Extent run_near(ByteView data, size_t from, bool (*belongs)(uint8_t)) {
+  constexpr size_t kReach = 256;
+  for (size_t step = 0; step < std::min(data.size(), kReach); ++step) {
+    size_t start = (from + step) % data.size();
+    if (!belongs(data[start])) continue;
+    size_t end = start;
+    while (start > 0 && belongs(data[start - 1])) --start;
+    while (end < data.size() && belongs(data[end])) ++end;
+    return {start, end - start};
+  }
+  return {};
+}
+
+/// A byte that may end records in `data`: a newline as a rule.
+char record_separator(ByteView data, Rng& rng) {
+  constexpr char kOthers[] = {';', ',', ' ', '\0', '&', '|', '/', '>'};
+  const std::string_view text = text_of(data);
+  if (text.find('\n') != std::string_view::npos && !rng.one_in(4)) return '\n';
+  for (int attempt = 0; attempt < 6; ++attempt) {
+    const char separator = rng.pick(kOthers);
+    if (text.find(separator) != std::string_view::npos) return separator;
+  }
+  return '\n';
+}
+
+/// With its separator, if it has one. `data` must not be empty.
+Extent random_record(ByteView data, char separator, Rng& rng) {
+  const std::string_view text = text_of(data);
+  const size_t at = rng.below(text.size());
+  const size_t start = at == 0 ? 0 : text.rfind(separator, at - 1) + 1;
+  const size_t last = std::min(text.find(separator, at), text.size() - 1);
+  return {start, last + 1 - start};
+}
+
+/// Puts `record` between two records, or after the last.
+void insert_record(const Workpiece& work, Bytes record, char separator) {
+  const auto ends_record = [&](const Bytes& bytes) { return text_of(bytes).ends_with(separator); };
+  if (!ends_record(record)) record.push_back(separator);
+  if (!work.data.empty() && work.rng.one_in(2)) {
+    work.insert(random_record(work.data, separator, work.rng).start, record);
+    return;
+  }
+  if (!work.data.empty() && !ends_record(work.data)) work.data.push_back(separator);
+  work.insert(work.data.size(), record);
+}
+
+Bytes random_number_text(Rng& rng) {
+  const int64_t value = rng.one_in(3) ? rng.pick(kBoundaryValues)
+                                      : static_cast<int64_t>(rng.below(rng.one_in(2) ? 4 : 300));
+  return to_bytes(std::to_string(value));
+}
+
+/// A token, a word that the parent or the donor uses, or a number.
+Bytes random_word(const Workpiece& work) {
+  Bytes word;
+  if (work.rng.one_in(3)) {
+    word = work.tokens.pick(work.rng);
+  } else if (work.rng.one_in(2)) {
+    const ByteView source = work.rng.one_in(3) ? work.donor : ByteView(work.data);
+    word = copy_of(source, run_near(source, work.rng.below(source.size()), is_word_byte));
+  }
+  return word.empty() ? random_number_text(work.rng) : word;
+}
+
+bool insert_token(const Workpiece& work) {
+  const Bytes token = work.tokens.pick(work.rng);
+  work.insert(work.gap(), token);
+  return !token.empty();
+}
+
+bool overwrite_with_token(const Workpiece& work) {
+  const Bytes token = work.tokens.pick(work.rng);
+  overwrite_at(work.data, work.offset(0), token);
+  return !token.empty();
+}
+
+bool replace_word(const Workpiece& work) {
+  const Extent word = run_near(work.data, work.offset(0), is_word_byte);
+  if (word.size == 0) return false;
+  replace_extent(work.data, word, random_word(work));
+  return true;
+}
+
+bool add_word(const Workpiece& work) {
+  const Extent word = run_near(work.data, work.offset(0), is_word_byte);
+  if (word.size == 0) return false;
+  Bytes added = random_word(work);
+  added.insert(added.begin(), work.rng.one_in(2) ? ' ' : work.tokens.pick_byte(work.rng));
+  work.insert(word.end(), added);
+  return true;
+}
+
+bool change_number(const Workpiece& work) {
+  const Extent digits = run_near(work.data, work.offset(0), is_decimal_digit);
+  if (digits.size == 0) return false;
+  uint64_t value = 0;
+  for (size_t i = digits.start; i < digits.end(); ++i) value = value * 10 + (work.data[i] - '0');
+  const uint64_t near[] = {value + 1, value - 1, value * 2, value / 2, value * 10 + 9, -value};
+  const Bytes text = work.rng.one_in(2)
+                         ? random_number_text(work.rng)
+                         : to_bytes(std::to_string(static_cast<int64_t>(work.rng.pick(near))));
+  replace_extent(work.data, digits, text);
+  return true;
+}
+
+bool replace_operand(const Workpiece& work) {
+  if (work.comparisons.empty()) return false;
+  std::vector<Replacement> found;
+  for (int attempt = 0; attempt < 4 && found.empty(); ++attempt) {
+    const OperandSearch search{work.data, work.offset(0)};
+    find_replacements(work.rng.pick(work.comparisons), search, found);
+    std::erase_if(found, [&](const Replacement& item) { return item.padding > work.room(); });
+  }
+  if (found.empty()) return false;
+  const Replacement& any = work.rng.pick(found);
+  const Replacement& surest = *std::ranges::min_element(found, {}, &Replacement::doubt);
+  (work.rng.one_in(3) ? any : surest).apply(work.data);
+  return true;
+}
+
+/// A command made of a token and up to two arguments.
+bool add_record(const Workpiece& work) {
+  Bytes record = work.tokens.pick(work.rng);
+  if (record.empty()) return false;
+  for (size_t arguments = work.rng.below(3); arguments > 0; --arguments) {
+    if (record.back() != ' ') record.push_back(' ');
+    replace_extent(record, {record.size(), 0}, random_word(work));
+  }
+  insert_record(work, std::move(record), record_separator(work.data, work.rng));
+  return true;
+}
+
+bool copy_record_from(const Workpiece& work, ByteView source) {
+  if (source.empty()) return false;
+  const char separator = record_separator(source, work.rng);
+  insert_record(work, copy_of(source, random_record(source, separator, work.rng)), separator);
+  return true;
+}
+
+bool duplicate_record(const Workpiece& work) { return copy_record_from(work, work.data); }
+
+bool splice_record(const Workpiece& work) { return copy_record_from(work, work.donor); }
+
+/// The same arguments under another command.
+bool vary_record(const Workpiece& work) {
+  const Bytes token = work.tokens.pick(work.rng);
+  if (token.empty() || work.data.empty()) return false;
+  const char separator = record_separator(work.data, work.rng);
+  Bytes record = copy_of(work.data, random_record(work.data, separator, work.rng));
+  replace_extent(record, run_near(record, 0, is_word_byte), token);
+  insert_record(work, std::move(record), separator);
+  return true;
+}
+
+bool repeat_record(const Workpiece& work) {
+  if (work.data.empty()) return false;
+  const char separator = record_separator(work.data, work.rng);
+  const Extent extent = random_record(work.data, separator, work.rng);
+  Bytes record = copy_of(work.data, extent);
+  if (!text_of(record).ends_with(separator)) record.push_back(separator);
+  Bytes copies(record.size() * work.length(work.room() / record.size()));
+  for (size_t i = 0; i < copies.size(); ++i) copies[i] = record[i % record.size()];
+  work.insert(extent.start, copies);
+  return !copies.empty();
+}
+
+bool move_or_erase_record(const Workpiece& work) {
+  if (work.data.empty()) return false;
+  const char separator = record_separator(work.data, work.rng);
+  const Extent extent = random_record(work.data, separator, work.rng);
+  if (extent.size == work.data.size()) return false;
+  Bytes record = copy_of(work.data, extent);
+  replace_extent(work.data, extent, {});
+  if (work.rng.one_in(2)) insert_record(work, std::move(record), separator);
+  return true;
+}
+
+}  // namespace
+
+std::span<const Edit> syntax_edits() {
+  static constexpr Edit kEdits[] = {
+      {insert_token, 2},  {overwrite_with_token, 1.5}, {replace_word, 1.5},
+      {add_word, 1},      {change_number, 1.5},        {replace_operand, 4},
+      {add_record, 2},    {duplicate_record, 1.5},     {splice_record, 2},
+      {vary_record, 1.5}, {repeat_record, 0.7},        {move_or_erase_record, 1},
+  };
+  return kEdits;
+}
+
+void cut_something(Bytes& data, Rng& rng) {
+  const size_t size = std::max<size_t>(1, data.size() * 3 / 4 >> rng.below(4));
+  Extent cut{rng.between(0, data.size() - size), size};
+  if (rng.one_in(3)) {
+    cut.start = data.size() - size;
+  } else if (rng.one_in(2)) {
+    const char separator = record_separator(data, rng);
+    const Extent first = random_record(data, separator, rng);
+    const Extent second = random_record(data, separator, rng);
+    const size_t start = std::min(first.start, second.start);
+    const Extent records{start, std::max(first.end(), second.end()) - start};
+    if (records.size < data.size()) cut = records;
+  }
+  replace_extent(data, cut, {});
+}
+
+}  // namespace reprise

@@ -1,0 +1,58 @@
+#include "fuzzer/mutators/tokens.h"
+
+#include "fuzzer/mutators/operands.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kMaxLearntTokens = 256;
+
+template <typename T>
+void remember_token(std::vector<T>& known, T token, Rng& rng) {
+  if (std::ranges::find(known, token) != known.end()) return;
+  if (known.size() < kMaxLearntTokens) {
+    known.push_back(std::move(token));
+  } else {
+    rng.pick(known) = std::move(token);
+  }
+}
+
+}  // namespace
+
+void Tokens::learn(std::span<const Comparison> comparisons, ByteView input, Rng& rng) {
+  for (const Comparison& comparison : comparisons) {
+    const Operands operands(comparison);
+    if (comparison.kind == REPRISE_COMPARE_CONSTANT) {
+      const uint64_t constant = integer_of(operands.left);
+      if (constant <= UINT8_MAX) {
+        remember_token<uint8_t>(alphabet_, constant, rng);
+      } else {
+        remember_token(numbers_, constant, rng);
+      }
+    } else if (comparison.kind == REPRISE_COMPARE_MEMORY) {
+      // If neither side is in the input, there is no telling which one is derived from it.
+      for (const ByteView operand : {operands.left, operands.right}) {
+        const ByteView word = without_terminator(operand);
+        if (!word.empty() && text_of(input).find(text_of(word)) == std::string_view::npos) {
+          remember_token(words_, Bytes(word.begin(), word.end()), rng);
+        }
+      }
+    }
+  }
+}
+
+Bytes Tokens::pick(Rng& rng) const {
+  if (!dictionary_.empty() && (learnt_count() == 0 || rng.one_in(2))) return rng.pick(dictionary_);
+  if (!words_.empty() && (numbers_.empty() || !rng.one_in(5))) return rng.pick(words_);
+  if (numbers_.empty()) return {};
+  const uint64_t number = rng.pick(numbers_);
+  if (rng.one_in(4)) return to_bytes(std::to_string(number));
+  const size_t width = number > UINT32_MAX ? 8 : (number > UINT16_MAX || rng.one_in(2) ? 4 : 2);
+  return IntegerLayout{width, rng.one_in(2)}.encode(number);
+}
+
+uint8_t Tokens::pick_byte(Rng& rng) const {
+  return alphabet_.empty() ? rng.below(256) : rng.pick(alphabet_);
+}
+
+}  // namespace reprise

@@ -1,0 +1,120 @@
+#include "fuzzer/schedules/event_map.h"
+
+#include <algorithm>
+
+#include "fuzzer/feedback/interleavings.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kMaxPlacesPerList = 256;
+
+/// Who touches one object in the whole run.
+struct Sharing {
+  uint32_t last_tid = 0;
+  bool several_tasks = false;
+  bool written = false;
+  uint32_t last_change_of_task = 0;  ///< Accesses before this event have another task's after them.
+};
+
+/// Collects places and keeps those of the lowest rank.
+class PlaceRanking {
+ public:
+  void add(const Place& place, uint32_t rank, Rng& rng) {
+    keys_.push_back(uint64_t{rank} << 48 | rng.below(1 << 16) << 32 | places_.size());
+    places_.push_back(place);
+  }
+
+  std::vector<Place> best() {
+    const size_t count = std::min(keys_.size(), kMaxPlacesPerList);
+    std::nth_element(keys_.begin(), keys_.begin() + count, keys_.end());
+    std::sort(keys_.begin(), keys_.begin() + count);
+    std::vector<Place> best(count);
+    for (size_t i = 0; i < count; ++i) best[i] = places_[static_cast<uint32_t>(keys_[i])];
+    return best;
+  }
+
+ private:
+  std::vector<uint64_t> keys_;
+  std::vector<Place> places_;
+};
+
+std::vector<Sharing> find_sharing(std::span<const Event> events, KeyNumbers& objects) {
+  std::vector<Sharing> sharing;
+  uint32_t tid = 0;
+  for (uint32_t order = 0; order < events.size(); ++order) {
+    const Event& event = events[order];
+    if (event.kind == REPRISE_EVENT_TASK) tid = REPRISE_TASK_TID(event.site);
+    if (!is_access(event)) continue;
+    Sharing& object = objects.item(sharing, event.value);
+    if (object.last_tid != 0 && object.last_tid != tid) {
+      object.several_tasks = true;
+      object.last_change_of_task = order;
+    }
+    object.last_tid = tid;
+    object.written |= event.kind != REPRISE_EVENT_READ;
+  }
+  return sharing;
+}
+
+}  // namespace
+
+EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& rng)
+    : idle_ns(outcome.virtual_ns - std::min(outcome.busy_ns, outcome.virtual_ns)) {
+  const std::vector<Event>& events = outcome.events;
+  uint32_t last_trigger = 0;
+  for (uint32_t order = 0; order < events.size(); ++order) {
+    const Event& event = events[order];
+    if (event.kind == REPRISE_EVENT_TASK) tids.push_back(REPRISE_TASK_TID(event.site));
+    if (event.kind == REPRISE_EVENT_TRIGGER && event.value < fired_at.size()) {
+      fired_at[event.value] = last_trigger = order;
+    }
+  }
+  std::ranges::sort(tids);
+  tids.erase(std::unique(tids.begin(), tids.end()), tids.end());
+
+  KeyNumbers objects(events.size());
+  const std::vector<Sharing> sharing = find_sharing(events, objects);
+  KeyNumbers sites(events.size());
+  std::vector<uint32_t> hits;
+  PlaceRanking ranked_conflicts, ranked_calls, ranked_others, ranked_chances;
+  uint32_t role = 0;
+  bool after_conflict = false;
+  for (uint32_t order = 0; order < events.size(); ++order) {
+    const Event& event = events[order];
+    if (event.kind == REPRISE_EVENT_TASK) {
+      role = REPRISE_TASK_ROLE(event.site);
+      after_conflict = false;
+    }
+    if (event.kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
+    const Place place{
+        {event.site, ++sites.item(hits, event.site)}, order, (role & REPRISE_ROLE_FAULTS) != 0};
+    const uint32_t rank = std::bit_width(place.at.hit) + attempts.staleness(mix64(event.site)) / 2 +
+                          (order < last_trigger ? 4 : 0);
+    if (event.kind == REPRISE_EVENT_CHANCE) {
+      ranked_chances.add(place, rank, rng);
+      continue;
+    }
+    if (event.kind == REPRISE_EVENT_SYSCALL && (role & REPRISE_ROLE_QUIET) != 0) continue;
+
+    const Sharing object = is_access(event) ? sharing[objects.number(event.value)] : Sharing{};
+    const bool conflicts_here = object.several_tasks && object.written;
+    if (conflicts_here) {
+      // Giving way only reorders this access if another task comes to the object later.
+      ranked_conflicts.add(place, rank + (order < object.last_change_of_task ? 0 : 3), rng);
+    } else if (REPRISE_SITE_CLASS(event.site) == REPRISE_SITE_SYSCALL) {
+      ranked_calls.add(place, rank, rng);
+    } else if (after_conflict) {
+      ranked_conflicts.add(place, rank + 3, rng);
+    } else {
+      ranked_others.add(place, rank, rng);
+    }
+    after_conflict = conflicts_here;
+  }
+  conflicts = ranked_conflicts.best();
+  calls = ranked_calls.best();
+  others = ranked_others.best();
+  chances = ranked_chances.best();
+}
+
+}  // namespace reprise

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "fuzzer/corpus/corpus.h"
+#include "fuzzer/corpus/output_folder.h"
+#include "fuzzer/corpus/seeds.h"
+#include "fuzzer/mutators/comparison_solver.h"
+#include "fuzzer/mutators/input_mutator.h"
+#include "fuzzer/schedules/schedule_pool.h"
+#include "fuzzer/statistics.h"
+#include "fuzzer/trial.h"
+
+namespace reprise {
+
+struct SearchOptions {
+  TargetSettings target;
+  const InputModel* model = nullptr;
+  std::vector<NamedTestcase> seeds;
+  std::vector<Bytes> dictionary;
+  uint64_t random_seed = 0;
+  bool feedback = true;
+};
+
+/// Decides what to run (search_plan.cc) and learns from what happened (search_learn.cc).
+///
+/// It sees no clock and no executor, so the same outcomes in the same order give the same corpus.
+/// Several rounds may be under way at once, but one thread calls at a time.
+class Search {
+ public:
+  /// Resumes from the queue in `folder`, which outlives this object.
+  Search(SearchOptions options, const OutputFolder& folder);
+
+  /// Never empty.
+  Round plan();
+
+  /// `batch.testcases[index]` had `outcome`.
+  void learn(const Batch& batch, size_t index, const Outcome& outcome);
+
+  /// Fills in what concerns the corpus and the coverage.
+  void report(Statistics& statistics) const;
+
+ private:
+  /// What an entry's comparisons and events suggest. They are large, so only the latest are kept.
+  struct Study {
+    Testcase testcase;  ///< The entry as it was then.
+    ComparisonNotes comparisons;
+    std::optional<PlanMutator> plans;
+  };
+
+  void resume();
+  void plan_first_runs(Round& round, size_t size);
+  void plan_follow_ups(Round& round, size_t count);
+  void plan_visit(Round& round, EntryId id);
+  Bandit::ArmSet possible_activities(const Entry& entry, const Study* study) const;
+  void plan_step(Round& round, Trial trial, Study* study);
+  void plan_interleavings(Round& round);
+  void offer(Batch& batch, const Trial& trial, Testcase testcase);
+  Study* study_of(EntryId id);
+
+  double learn_from_mutation(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
+                             bool has_comparisons);
+  void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome);
+  EntryId admit(Entry entry, std::string_view origin);
+  bool shrink(EntryId id, const Testcase& smaller, const Outcome& outcome);
+  void study(EntryId id, const Testcase& testcase, const Outcome& outcome);
+
+  SearchOptions options_;
+  const OutputFolder& folder_;
+  Rng rng_;
+  Corpus corpus_;
+  InputMutator inputs_;
+  ComparisonSolver solver_;
+  Interleavings interleavings_;
+  SchedulePool pool_;
+  AttemptCounts place_attempts_;
+  Bandit activities_;
+  RecentSet tried_;  ///< A run is a pure function of its test case, so a repeat is wasted.
+
+  std::map<EntryId, Study> studies_;
+  std::deque<EntryId> study_order_;
+  std::set<EntryId> wanted_studies_;
+  EntryId resumed_entries_ = 0;
+  EntryId next_to_load_ = 0;
+  size_t next_seed_ = 0;
+  uint64_t next_file_number_ = 0;
+
+  uint64_t runs_ = 0;
+  EntryId current_entry_ = 0;
+  size_t found_entries_ = 0;
+  size_t reruns_ = 0;
+  size_t variable_reruns_ = 0;
+};
+
+}  // namespace reprise

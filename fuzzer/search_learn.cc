@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include "fuzzer/search.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kMaxStudies = 384;
+
+// What each kind of progress is worth to the activity and the edits that made it.
+constexpr double kNewCounterReward = 1;
+constexpr double kNewHitCountReward = 0.5;
+constexpr double kShrinkReward = 0.2;
+constexpr double kHandoverReward = 0.25;
+constexpr double kSequenceReward = 0.05;
+
+constexpr std::string_view kActivityNames[] = {"havoc",      "probe", "replace",  "follow_up",
+                                               "sweep",      "trim",  "generate", "schedule",
+                                               "interleave", "fault", "entropy"};
+static_assert(std::size(kActivityNames) == static_cast<size_t>(Activity::seed));
+
+/// Short, and safe in a file name and on a terminal.
+std::string plain_name(std::string name) {
+  name.resize(std::min<size_t>(name.size(), 100));
+  for (char& c : name) c = c <= ' ' || c > '~' || c == ',' ? '_' : c;
+  return name;
+}
+
+bool changes_plan(Activity activity) {
+  return activity == Activity::schedule || activity == Activity::interleave ||
+         activity == Activity::fault;
+}
+
+}  // namespace
+
+void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
+  const Trial& trial = batch.trials[index];
+  const Testcase& testcase = batch.testcases[index];
+  const bool ok = outcome.verdict == Verdict::ok;
+  ++runs_;
+  if (!trial.is_mutation()) {
+    if (ok) learn_from_entry(trial, testcase, outcome);
+    return;
+  }
+  if (trial.parent != kNoEntry) corpus_.charge(trial.parent, outcome);
+  const double reward = ok ? learn_from_mutation(trial, testcase, outcome, batch.comparisons) : 0;
+  activities_.record(Bandit::ArmSet{1} << static_cast<size_t>(trial.activity), reward);
+  if (trial.recipe.heights != 0) inputs_.record(trial.recipe, reward);
+}
+
+void Search::learn_from_entry(const Trial& trial, const Testcase& testcase,
+                              const Outcome& outcome) {
+  EntryId id = trial.parent;
+  if (trial.activity == Activity::study) {
+    if (testcase == corpus_[id].testcase) {
+      ++reruns_;
+      variable_reruns_ += outcome.digest != corpus_[id].digest;
+    }
+  } else {
+    if (trial.activity == Activity::seed) {
+      id = admit({.testcase = testcase, .is_seed = true},
+                 "orig:" + plain_name(options_.seeds[trial.seed].name));
+    }
+    corpus_[id].found_counter = corpus_.coverage().add_run(outcome.features, id).new_counters > 0;
+    corpus_.measure(id, outcome);
+    inputs_.note_entry(testcase.input.size());
+  }
+  study(id, testcase, outcome);
+}
+
+double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
+                                   const Outcome& outcome, bool has_comparisons) {
+  const Coverage::Tally tally = corpus_.coverage().add_run(outcome.features, trial.parent);
+  const Entry* parent = trial.parent == kNoEntry ? nullptr : &corpus_[trial.parent];
+  // Without any entry there would be nothing to mutate.
+  const bool is_needed =
+      trial.activity == Activity::generate && studies_.empty() && wanted_studies_.empty();
+  if (is_needed || (options_.feedback && tally.new_features > 0)) {
+    Entry entry{.testcase = testcase, .found_counter = tally.new_counters > 0};
+    std::string origin = fmt::format("op:{}", kActivityNames[static_cast<size_t>(trial.activity)]);
+    if (parent != nullptr) {
+      const Bytes& input = testcase.input;
+      entry.depth = parent->depth + 1;
+      entry.focus = std::ranges::mismatch(input, parent->testcase.input).in1 - input.begin();
+      if (parent->name.starts_with("id:")) {
+        origin =
+            fmt::format("src:{},{}", parent->name.substr(3, parent->name.find(',') - 3), origin);
+      }
+    }
+    const EntryId id = admit(std::move(entry), origin);
+    ++found_entries_;
+    corpus_.measure(id, outcome);
+    inputs_.note_entry(testcase.input.size());
+    if (has_comparisons) {
+      study(id, testcase, outcome);
+    } else {
+      wanted_studies_.insert(id);
+    }
+    return tally.new_counters > 0 ? kNewCounterReward : kNewHitCountReward;
+  }
+  if (!options_.feedback) return 0;
+
+  if (changes_plan(trial.activity)) {
+    const Interleavings::Novelty novelty = interleavings_.add_run(outcome.events);
+    if (novelty.handovers + novelty.sequences == 0) return 0;
+    pool_.add({testcase, EventMap(outcome, place_attempts_, rng_)}, novelty);
+    return novelty.handovers > 0 ? kHandoverReward : kSequenceReward;
+  }
+  if (const Study* study = has_comparisons ? study_of(trial.parent) : nullptr) {
+    solver_.suggest_follow_ups({testcase, trial.parent, trial.replaced}, outcome.comparisons,
+                               study->comparisons, rng_);
+  }
+  const bool covers_parent = parent != nullptr && parent->owned_features > 0 &&
+                             tally.owned_by_parent == parent->owned_features;
+  const bool shrunk = covers_parent && shrink(trial.parent, testcase, outcome);
+  return shrunk && trial.activity == Activity::trim ? kShrinkReward : 0;
+}
+
+EntryId Search::admit(Entry entry, std::string_view origin) {
+  entry.name = fmt::format("id:{:06},{}", next_file_number_++, origin);
+  folder_.save(entry.name, entry.testcase);
+  return corpus_.add(std::move(entry));
+}
+
+bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome) {
+  Entry& entry = corpus_[id];
+  const Bytes& old_input = entry.testcase.input;
+  const size_t size = smaller.input.size();
+  if (entry.is_seed || size >= old_input.size()) return false;
+  if (Corpus::cost_ns(outcome.busy_ns) > Corpus::cost_ns(entry.busy_ns) * 5 / 4) return false;
+
+  const size_t removed = old_input.size() - size;
+  const size_t cut = std::ranges::mismatch(smaller.input, old_input).in1 - smaller.input.begin();
+  if (entry.focus > cut) entry.focus -= std::min(removed, entry.focus - cut);
+  if (removed >= size / 8) entry.failed_cuts = 0;
+  entry.testcase = smaller;
+  folder_.save(entry.name, entry.testcase);
+  corpus_.measure(id, outcome);
+  const Study* study = study_of(id);
+  if (study != nullptr && size < study->testcase.input.size() / 2) wanted_studies_.insert(id);
+  return true;
+}
+
+void Search::study(EntryId id, const Testcase& testcase, const Outcome& outcome) {
+  Study study{testcase};
+  if (options_.feedback) {
+    study.comparisons = solver_.study(testcase.input, corpus_[id].focus, outcome.comparisons, rng_);
+    inputs_.tokens().learn(study.comparisons.sample, testcase.input, rng_);
+    if (options_.model != nullptr) study.comparisons.replacements = {};
+    interleavings_.add_run(outcome.events);
+  }
+  if (!outcome.events.empty())
+    study.plans.emplace(testcase, EventMap(outcome, place_attempts_, rng_));
+  if (studies_.insert_or_assign(id, std::move(study)).second) study_order_.push_back(id);
+  if (study_order_.size() > kMaxStudies) {
+    studies_.erase(study_order_.front());
+    study_order_.pop_front();
+  }
+  corpus_.make_selectable(id);
+}
+
+void Search::report(Statistics& statistics) const {
+  const Corpus::Summary& summary = corpus_.summary();
+  statistics.entries = corpus_.size();
+  statistics.found_entries = found_entries_;
+  statistics.favoured_entries = summary.favoured;
+  statistics.pending_entries = summary.pending;
+  statistics.pending_favoured_entries = summary.pending_favoured;
+  statistics.current_entry = current_entry_;
+  statistics.max_depth = summary.max_depth;
+  statistics.cycles = summary.cycles;
+  statistics.edges = corpus_.coverage().counters();
+  statistics.features = corpus_.coverage().features().size();
+  statistics.interleavings = interleavings_.count();
+  statistics.learnt_tokens = inputs_.tokens().learnt_count();
+  statistics.reruns = reruns_;
+  statistics.variable_reruns = variable_reruns_;
+}
+
+}  // namespace reprise

@@ -1,0 +1,165 @@
+#include "fuzzer/statistics_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <ctime>
+
+#include "agents/abi/abi.h"
+#include "base/error.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint64_t kStatisticsVersion = 1;
+constexpr std::string_view kPlotHeader =
+    "# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "
+    "saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n";
+
+/// The keys whose values are whole numbers.
+std::map<std::string, uint64_t> parse_statistics(std::string_view text) {
+  std::map<std::string, uint64_t> values;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const size_t colon = line.find(": ");
+    if (colon == std::string_view::npos) continue;
+    uint64_t& value = values[std::string(line.substr(0, line.find_first_of(" :")))];
+    std::from_chars(line.data() + colon + 2, line.data() + line.size(), value);
+  }
+  return values;
+}
+
+/// afl-whatsup hands these values to a shell.
+std::string inert_text(std::string text) {
+  for (char& c : text)
+    c = c < ' ' || std::string_view("\"$`\\").find(c) != std::string::npos ? '_' : c;
+  return text;
+}
+
+std::string percentage(uint64_t part, uint64_t whole) {
+  return fmt::format("{:.2f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::string rate_between(const Statistics& before, const Statistics& now) {
+  const Statistics interval{now.runs - before.runs, now.seconds - before.seconds};
+  return fmt::format("{:.2f}", interval.runs_per_second());
+}
+
+uint64_t peak_rss_mib() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss / 1024;
+}
+
+}  // namespace
+
+StatisticsFiles::StatisticsFiles(fs::path folder)
+    : folder_(std::move(folder)), start_time_(std::time(nullptr)) {
+  const fs::path file = folder_ / "fuzzer_stats";
+  if (fs::exists(file)) earlier_ = parse_statistics(read_text_file(file));
+  if (earlier("reprise_format") > kStatisticsVersion) {
+    throw UsageError(file.string() + ": written by a newer version of Reprise; upgrade to resume");
+  }
+}
+
+uint64_t StatisticsFiles::earlier(const std::string& key) const {
+  const auto found = earlier_.find(key);
+  return found == earlier_.end() ? 0 : found->second;
+}
+
+void StatisticsFiles::write(const CampaignDescription& campaign, const Statistics& statistics) {
+  while (last_minute_.size() > 1 && last_minute_[1].seconds <= statistics.seconds - 60) {
+    last_minute_.pop_front();
+  }
+  write_summary(campaign, statistics);
+  append_row(statistics);
+  last_minute_.push_back(statistics);
+}
+
+void StatisticsFiles::write_summary(const CampaignDescription& campaign,
+                                    const Statistics& now) const {
+  std::string text;
+  const auto put = [&](const std::string& key, const auto& value) {
+    text += fmt::format("{:<17} : {}\n", key, value);
+  };
+  const auto put_total = [&](const std::string& key, uint64_t value) {
+    put(key, earlier(key) + value);
+  };
+  const auto put_most = [&](const std::string& key, uint64_t value) {
+    put(key, std::max(earlier(key), value));
+  };
+  put("start_time", start_time_);
+  put("last_update", std::time(nullptr));
+  put_total("run_time", static_cast<uint64_t>(now.seconds));
+  put("fuzzer_pid", ::getpid());
+  put_total("cycles_done", now.cycles);
+  put("cycles_wo_finds", now.cycles - now.cycles_at_last_find);
+  put_total("execs_done", now.runs);
+  put("execs_per_sec", rate_between({}, now));
+  put("execs_ps_last_min", rate_between(last_minute_.front(), now));
+  put("corpus_count", now.entries);
+  put("corpus_favored", now.favoured_entries);
+  put("corpus_found", now.found_entries);
+  put("corpus_imported", 0);
+  put("corpus_variable", now.variable_reruns);
+  put_most("max_depth", now.max_depth);
+  put("cur_item", now.current_entry);
+  put("pending_favs", now.pending_favoured_entries);
+  put("pending_total", now.pending_entries);
+  const uint64_t reruns = std::max<uint64_t>(now.reruns, 1);
+  put("stability", percentage(reruns - now.variable_reruns, reruns));
+  put("bitmap_cvg", percentage(now.edges, REPRISE_COUNTERS));
+  put_total("saved_crashes", now.new_crashes);
+  put_total("saved_hangs", now.new_hangs);
+  put_most("last_find", now.last_find_time);
+  put_most("last_crash", now.last_crash_time);
+  put_most("last_hang", now.last_hang_time);
+  put("execs_since_crash",
+      (now.new_crashes > 0 ? 0 : earlier("execs_since_crash")) + now.runs - now.runs_at_last_crash);
+  put("exec_timeout", campaign.timeout_ns / 1'000'000);
+  put_most("slowest_exec_ms", now.slowest_busy_ns / 1'000'000);
+  put("peak_rss_mb", peak_rss_mib());
+  put("cpu_affinity", -1);
+  put("edges_found", now.edges);
+  put("total_edges", REPRISE_COUNTERS);
+  put("auto_dict_entries", now.learnt_tokens);
+  // These describe parts of AFL++ that have no counterpart here; its tools expect the keys.
+  for (const char* key : {"var_byte_count", "havoc_expansion", "testcache_size", "testcache_count",
+                          "testcache_evict"}) {
+    put(key, 0);
+  }
+  put("afl_banner", inert_text(campaign.target_name));
+  put("afl_version", "reprise");
+  put("target_mode", "snapshot");
+  put("command_line", inert_text(campaign.command_line));
+
+  put("reprise_format", kStatisticsVersion);
+  put("random_seed", campaign.random_seed);
+  put("features_found", now.features);
+  put("interleavings", now.interleavings);
+  put_total("watchdog_stops", now.watchdog_stops);
+  const bool first_finding = earlier("runs_to_finding") == 0 && now.runs_to_finding > 0;
+  put_total("runs_to_finding", first_finding ? earlier_runs() + now.runs_to_finding : 0);
+  write_file(folder_ / "fuzzer_stats", bytes_of(text));
+}
+
+void StatisticsFiles::append_row(const Statistics& now) const {
+  const fs::path file = folder_ / "plot_data";
+  const Fd fd = Fd::checked(::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644),
+                            "cannot write " + file.string());
+  const std::string row = fmt::format(
+      "{}{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}\n",
+      fs::file_size(file) == 0 ? kPlotHeader : "",
+      earlier("run_time") + static_cast<uint64_t>(now.seconds), earlier("cycles_done") + now.cycles,
+      now.current_entry, now.entries, now.pending_entries, now.pending_favoured_entries,
+      percentage(now.edges, REPRISE_COUNTERS), earlier("saved_crashes") + now.new_crashes,
+      earlier("saved_hangs") + now.new_hangs, std::max(earlier("max_depth"), now.max_depth),
+      rate_between(last_minute_.back(), now), earlier_runs() + now.runs, now.edges);
+  write_all(fd.get(), bytes_of(row), file.native());
+}
+
+}  // namespace reprise

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "fuzzer/feedback/coverage.h"
+#include "fuzzer/mutators/havoc.h"
+#include "model/testcase.h"
+
+namespace reprise {
+
+/// How a test case came about.
+enum class Activity {
+  // These share the runs, by how well each does.
+  havoc,
+  probe,      ///< Havoc with comparisons logged, so that follow-ups can mend or extend it.
+  replace,    ///< An operand of one of the parent's comparisons.
+  follow_up,  ///< The same, on top of a probe or another replacement.
+  sweep,
+  trim,
+  generate,
+  schedule,    ///< A new schedule for an entry.
+  interleave,  ///< A new schedule for a member of the SchedulePool.
+  fault,
+  entropy,
+  // These come first whenever there are any.
+  seed,   ///< A file that is no entry yet.
+  load,   ///< An entry from an earlier campaign.
+  study,  ///< An entry again, for its comparisons and events.
+};
+
+/// What to know about a test case when its outcome comes back.
+struct Trial {
+  Activity activity = Activity::havoc;
+  EntryId parent = kNoEntry;
+  Havoc::Recipe recipe;
+  Extent replaced;
+  size_t seed = 0;  ///< For Activity::seed: which one.
+
+  bool is_mutation() const { return activity < Activity::seed; }
+};
+
+/// Test cases for one call of the executor.
+struct Batch {
+  bool comparisons = false;
+  std::vector<Testcase> testcases;
+  std::vector<Trial> trials;
+
+  size_t size() const { return trials.size(); }
+};
+
+/// All that is planned before any of it runs.
+struct Round {
+  Batch probing{.comparisons = true};
+  Batch plain;
+
+  size_t size() const { return probing.size() + plain.size(); }
+};
+
+}  // namespace reprise
