@@ -23,3 +23,7 @@ target_link_libraries(emulated_host_tests PRIVATE reprise_guest_images GTest::gm
                                                   GTest::gtest_main)
 add_dependencies(emulated_host_tests host_init host_peer)
 add_test(NAME emulated_host COMMAND emulated_host_tests)
+
+# These unwind and symbolise their own stacks.
+target_compile_options(binary_tests PRIVATE -g1)
+target_compile_options(triage_tests PRIVATE -g1)
