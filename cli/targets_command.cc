@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "guest_images/targets.h"
+#include "triage/finding_json.h"
 
 namespace reprise {
 namespace {

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <optional>
 
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {

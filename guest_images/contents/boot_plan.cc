@@ -5,7 +5,7 @@
 #include "agents/abi/plan.h"
 #include "base/error.h"
 #include "guest_images/contents/accounts.h"
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
@@ -87,13 +87,24 @@ class PlanWriter {
     add_each("ready_argument", service.ready_command);
   }
 
-  void add_process(const ProcessRecipe& process, uint32_t role) {
-    // A set-up command may create a program; if it does not, init says so.
-    if (!setup_has_run_ && !find_program(tree_, process, process.command[0])) {
+  void check_program(const ProcessRecipe& process) const {
+    const auto refuse = [&](const std::string& what) {
       throw UsageError(
-          fmt::format("{}: the image has no program {}; add it to `files` or `packages` in [image]",
-                      manifest_.file.native(), process.command[0]));
+          fmt::format("{}: the image has no {}; add it to `files` or `packages` in [image]",
+                      manifest_.file.native(), what));
+    };
+    const std::optional<std::string> path = find_program(tree_, process, process.command[0]);
+    // A set-up command may create the program; if it does not, init says so.
+    if (!path && !setup_has_run_) refuse("program " + process.command[0]);
+    if (!path) return;
+    const Words interpreter = script_interpreter(tree_.text_at(*path));
+    if (!interpreter.empty() && tree_.find(interpreter[0]) == nullptr) {
+      refuse(fmt::format("{}, which runs {}", interpreter[0], *path));
     }
+  }
+
+  void add_process(const ProcessRecipe& process, uint32_t role) {
+    check_program(process);
     const Account account = ensure_user(tree_, process.user);
     add_each("argument", process.command);
     for (const auto& [name, value] : environment_of(process, account)) {

@@ -11,8 +11,7 @@
 #include "binary/elf_file.h"
 #include "binary/shared_libraries.h"
 #include "guest_images/contents/archives.h"
-#include "guest_images/text_lines.h"
-#include "guest_images/toolchain/compiler.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
@@ -24,8 +23,6 @@ constexpr char kPrivateLibraries[] = "/usr/local/lib";
 bool is_loader_folder(const std::string& folder) {
   return std::ranges::find(kLoaderFolders, folder) != std::end(kLoaderFolders);
 }
-
-bool is_script(ByteView contents) { return text_of(contents).starts_with("#!"); }
 
 class HostCopier {
  public:
@@ -79,8 +76,8 @@ class HostCopier {
   /// Owner and permissions are made up, so that the user's umask does not change the image.
   void place(const Pending& origin, FileEntry entry) {
     const fs::path guest_path = fs::path(origin.file.guest_path).lexically_normal();
-    const bool is_program =
-        S_ISREG(entry.mode) && (is_x86_64_elf(entry.contents) || is_script(entry.contents));
+    const bool is_program = S_ISREG(entry.mode) && (is_x86_64_elf(entry.contents) ||
+                                                    text_of(entry.contents).starts_with("#!"));
     if (is_program) pending_.push_back(origin);
     if (guest_path.filename().native().find(".so") != std::string::npos) {
       search_.provided.insert(guest_path.filename());
@@ -96,9 +93,7 @@ class HostCopier {
     const std::string_view contents = tree_.text_at(program.guest_path);
     if (is_x86_64_elf(bytes_of(contents))) {
       follow_libraries(program, bytes_of(contents));
-    } else if (is_script(bytes_of(contents))) {
-      const Words words = split_shell_words(contents.substr(2, contents.find('\n') - 2));
-      if (words.empty()) return;
+    } else if (const Words words = script_interpreter(contents); !words.empty()) {
       copy_interpreter(words[0], program);
       if (words[0].ends_with("/env") && words.size() == 2 && !tree_.find("/bin/" + words[1]) &&
           !tree_.find("/usr/local/bin/" + words[1])) {

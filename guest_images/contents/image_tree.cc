@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 

@@ -35,6 +35,18 @@ bool has_prefix_among(std::string_view name, const Prefixes& prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 
+/// An image may hold anything that merely looks like ELF, such as samples for a parser.
+std::optional<ElfFile> as_loadable_elf(ByteView contents, const std::string& name) {
+  if (!is_x86_64_elf(contents)) return std::nullopt;
+  try {
+    ElfFile file(contents, name);
+    file.linkage();
+    return file;
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
 bool may_be_concurrent(const ElfFile& file) {
   // Imports say nothing about a static program. Sanitizers show by their import of dlsym.
   if (file.linkage().needed.empty()) return true;
@@ -70,8 +82,8 @@ size_t drop_memory_hooks(Bytes& contents, const std::string& name) {
 }  // namespace
 
 void check_abi_version(ByteView file, const std::string& name) {
-  if (!is_x86_64_elf(file)) return;
-  const std::optional<ElfSection> section = ElfFile(file, name).section(".reprise");
+  const std::optional<ElfFile> elf = as_loadable_elf(file, name);
+  const std::optional<ElfSection> section = elf ? elf->section(".reprise") : std::nullopt;
   if (!section || section->contents.size() < sizeof(uint32_t)) return;
   const auto version = load<uint32_t>(section->contents.data());
   if (version == REPRISE_ABI_VERSION) return;
@@ -104,11 +116,11 @@ void check_is_harness(ByteView program, const std::string& name) {
 size_t drop_memory_hooks_if_single_task(ImageTree& tree) {
   std::vector<std::string> instrumented;
   for (const auto& [path, entry] : tree.entries()) {
-    if (!S_ISREG(entry.mode) || !is_x86_64_elf(entry.contents)) continue;
     if (has_prefix_among(fs::path(path).filename().native(), kLanguageRuntimes)) continue;
-    const ElfFile file(entry.contents, path);
-    if (may_be_concurrent(file)) return 0;
-    if (file.section(".reprise")) instrumented.push_back(path);
+    const std::optional<ElfFile> file = as_loadable_elf(entry.contents, path);
+    if (!file) continue;
+    if (may_be_concurrent(*file)) return 0;
+    if (file->section(".reprise")) instrumented.push_back(path);
   }
   size_t count = 0;
   for (const std::string& path : instrumented) {

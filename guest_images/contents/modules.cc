@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "binary/elf_file.h"
 #include "guest_images/manifest/table.h"
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {

@@ -10,12 +10,10 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
-
-using AptWords = std::vector<std::string>;
 
 /// Packages depend on these for their maintainer scripts and service files, which never run here.
 /// Calling them installed keeps Perl and systemd out of most images.
@@ -29,7 +27,7 @@ constexpr char kFetchFailure[] = "Failed to fetch";
 class Apt {
  public:
   /// With an empty `lists`, the host's are used.
-  Apt(const AptWords& wanted, const fs::path& lists) : scratch_(cache_folder() / "apt") {
+  Apt(const Words& wanted, const fs::path& lists) : scratch_(cache_folder() / "apt") {
     std::string status;
     for (const std::string_view name : kInstallationOnly) {
       if (std::ranges::find(wanted, name) != wanted.end()) continue;
@@ -57,14 +55,14 @@ class Apt {
     options_.insert(options_.end(), {"-o", fmt::format("{}={}", option, value)});
   }
 
-  CommandResult run(AptWords command, const fs::path& folder = {}) const {
+  CommandResult run(Words command, const fs::path& folder = {}) const {
     command.insert(command.begin() + 1, options_.begin(), options_.end());
     return run_command({.command = command, .environment = {"LC_ALL=C"}, .folder = folder});
   }
 
  private:
   TemporaryFolder scratch_;
-  AptWords options_;
+  Words options_;
 };
 
 std::string apt_complaint(const CommandResult& result) {
@@ -72,7 +70,7 @@ std::string apt_complaint(const CommandResult& result) {
 }
 
 /// Returns the result of the last try.
-CommandResult try_with_any_lists(const AptWords& wanted,
+CommandResult try_with_any_lists(const Words& wanted,
                                  const std::function<CommandResult(Apt&)>& attempt) {
   if (!find_on_path("apt-get")) {
     throw HostError("cannot find apt-get, through which guests get their kernel and packages");
@@ -115,13 +113,13 @@ void download_package_behind(const std::string& meta_package, const fs::path& fo
                   meta_package, apt_complaint(result)));
 }
 
-void download_with_dependencies(const AptWords& names, const fs::path& folder) {
+void download_with_dependencies(const Words& names, const fs::path& folder) {
   fs::create_directories(folder / "partial");
   const CommandResult result = try_with_any_lists(names, [&](Apt& apt) {
     apt.set("Dir::Cache::archives", folder);
     // Otherwise an unknown name with "." or "+" in it is taken for a regular expression.
     apt.set("APT::Cmd::Pattern-Only", "true");
-    AptWords command = {"apt-get", "-qq", "install", "--download-only", "--no-install-recommends"};
+    Words command = {"apt-get", "-qq", "install", "--download-only", "--no-install-recommends"};
     command.insert(command.end(), names.begin(), names.end());
     return apt.run(command);
   });

@@ -8,13 +8,10 @@
 #include "guest_images/contents/accounts.h"
 #include "guest_images/debian/apt.h"
 #include "guest_images/debian/deb_file.h"
-#include "guest_images/text_lines.h"
-#include "guest_images/toolchain/compiler.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
-
-using Fields = std::vector<std::string>;
 
 /// Part of the cache key. Raise it when unpack_packages changes what it keeps.
 constexpr uint64_t kUnpackedFormat = 1;
@@ -31,7 +28,7 @@ bool is_skipped_path(std::string_view path) {
 /// Finds each "--install LINK NAME TARGET" that is spelt out in a maintainer script.
 void link_alternatives(ImageTree& tree, std::string_view script) {
   for (size_t at = 0; (at = script.find("--install ", at)) != std::string_view::npos; ++at) {
-    Fields words = split_shell_words(script.substr(at, 512));
+    Words words = split_shell_words(script.substr(at, 512));
     std::erase_if(words, [](const std::string& word) { return word.starts_with('\n'); });
     if (words.size() < 4 || !words[1].starts_with('/') || !words[3].starts_with('/')) continue;
     if (tree.find(words[3]) != nullptr && tree.find(words[1]) == nullptr) {
@@ -40,7 +37,7 @@ void link_alternatives(ImageTree& tree, std::string_view script) {
   }
 }
 
-FileTree unpack_packages(const Fields& names) {
+FileTree unpack_packages(const Words& names) {
   const TemporaryFolder downloads(cache_folder());
   download_with_dependencies(names, downloads.path());
   ImageTree tree;
@@ -56,8 +53,8 @@ FileTree unpack_packages(const Fields& names) {
 }
 
 /// The lines of every file in a folder of systemd-style declarations, split into fields.
-std::vector<Fields> declarations_in(const ImageTree& tree, const std::string& folder) {
-  std::vector<Fields> lines;
+std::vector<Words> declarations_in(const ImageTree& tree, const std::string& folder) {
+  std::vector<Words> lines;
   for (const std::string& file : tree.list(folder)) {
     for (const std::string_view line : split_text(tree.text_at(file), '\n')) {
       if (!line.starts_with('#')) lines.push_back(split_shell_words(line));
@@ -68,11 +65,11 @@ std::vector<Fields> declarations_in(const ImageTree& tree, const std::string& fo
 
 void add_declared_users_and_folders(ImageTree& tree) {
   add_base_accounts(tree);
-  for (const Fields& line : declarations_in(tree, "/usr/lib/sysusers.d")) {
+  for (const Words& line : declarations_in(tree, "/usr/lib/sysusers.d")) {
     if (line.size() >= 2 && line[0] == "u") ensure_user(tree, line[1]);
     if (line.size() >= 2 && line[0] == "g") ensure_group(tree, line[1]);
   }
-  for (Fields line : declarations_in(tree, "/usr/lib/tmpfiles.d")) {
+  for (Words line : declarations_in(tree, "/usr/lib/tmpfiles.d")) {
     line.resize(5, "-");  // Type, path, mode, user, group.
     if ((line[0] != "d" && line[0] != "D") || !line[1].starts_with('/')) continue;
     const auto mode = static_cast<uint32_t>(std::strtoul(line[2].c_str(), nullptr, 8) & 07777);
@@ -84,7 +81,7 @@ void add_declared_users_and_folders(ImageTree& tree) {
 
 }  // namespace
 
-void add_packages(ImageTree& tree, Fields names) {
+void add_packages(ImageTree& tree, Words names) {
   if (names.empty()) return;
   std::ranges::sort(names);
   ContentKey key;
@@ -108,7 +105,7 @@ void add_packages(ImageTree& tree, Fields names) {
 std::set<std::string> uncached_library_folders(const ImageTree& tree) {
   std::set<std::string> folders;
   if (tree.find("/etc/ld.so.cache") != nullptr) return folders;
-  for (const Fields& line : declarations_in(tree, "/etc/ld.so.conf.d")) {
+  for (const Words& line : declarations_in(tree, "/etc/ld.so.conf.d")) {
     // The loader searches the architecture's own folders without being told.
     if (line.size() != 1 || line[0].ends_with("/x86_64-linux-gnu")) continue;
     if (!tree.list(line[0]).empty()) folders.insert(line[0]);

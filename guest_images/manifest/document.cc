@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "agents/abi/conversation/json.h"
 #include "base/error.h"
 
 namespace reprise {
@@ -72,23 +73,14 @@ TomlValue read_toml(const fs::path& file) {
   }
 }
 
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const bool escaped = c == '"' || c == '\\' || static_cast<uint8_t>(c) < ' ';
-    quoted += escaped ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return quoted + '"';
-}
-
 std::string json_of(const TomlValue& value) {
-  if (value.type == TomlValue::Type::string) return json_string(value.text);
+  if (value.type == TomlValue::Type::string) return json_quote(value.text);
   const bool table = value.type == TomlValue::Type::table;
   if (!table && value.type != TomlValue::Type::list) return value.text;
   std::string members;
   for (const TomlValue& item : value.items) {
     if (!members.empty()) members += ',';
-    if (table) members += json_string(item.key) + ':';
+    if (table) members += json_quote(item.key) + ':';
     members += json_of(item);
   }
   return table ? '{' + members + '}' : '[' + members + ']';

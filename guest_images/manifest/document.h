@@ -29,7 +29,6 @@ struct TomlValue {
 /// Throws UsageError, with the line, unless `file` is TOML.
 TomlValue read_toml(const fs::path& file);
 
-std::string json_string(std::string_view text);
 std::string json_of(const TomlValue& value);
 
 }  // namespace reprise

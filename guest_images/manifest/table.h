@@ -3,10 +3,9 @@
 #include <optional>
 
 #include "guest_images/manifest/document.h"
+#include "guest_images/text.h"
 
 namespace reprise {
-
-using Words = std::vector<std::string>;
 
 /// The choice that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearest_word(std::string_view word, const Words& choices);

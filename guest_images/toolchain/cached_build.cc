@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text_lines.h"
+#include "guest_images/text.h"
 #include "guest_images/toolchain/compiler.h"
 
 namespace reprise {

@@ -5,11 +5,10 @@
 #include "base/error.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
-
-using Arguments = std::vector<std::string>;
 
 constexpr int kMaxResponseFileDepth = 16;
 
@@ -29,17 +28,17 @@ bool is_among(std::string_view word, const List& list) {
   return std::ranges::find(list, word) != std::end(list);
 }
 
-void append_arguments(Arguments& to, const Arguments& more) {
+void append_arguments(Words& to, const Words& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-Arguments expand_response_files(const Arguments& arguments, int depth = 0) {
-  Arguments expanded;
+Words expand_response_files(const Words& arguments, int depth = 0) {
+  Words expanded;
   for (const std::string& word : arguments) {
     std::error_code unreadable;
     if (word.starts_with('@') && depth < kMaxResponseFileDepth &&
         fs::is_regular_file(word.substr(1), unreadable)) {
-      const Arguments words = split_shell_words(read_text_file(word.substr(1)));
+      const Words words = split_shell_words(read_text_file(word.substr(1)));
       append_arguments(expanded, expand_response_files(words, depth + 1));
     } else {
       expanded.push_back(word);
@@ -62,7 +61,7 @@ std::string without_fuzzer(std::string_view sanitizers) {
 
 /// The user's command, without what it says about libFuzzer and coverage.
 struct Invocation {
-  Arguments arguments;
+  Words arguments;
   bool has_input = false;
   bool links = true;
   bool makes_library = false;
@@ -70,7 +69,7 @@ struct Invocation {
   bool uses_sanitizer = false;
 };
 
-Invocation study_arguments(const Arguments& arguments) {
+Invocation study_arguments(const Words& arguments) {
   constexpr std::string_view kSanitize = "-fsanitize=";
   Invocation call;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -98,9 +97,9 @@ Invocation study_arguments(const Arguments& arguments) {
   return call;
 }
 
-Arguments runtime_link_arguments(const Invocation& call, const fs::path& resources) {
+Words runtime_link_arguments(const Invocation& call, const fs::path& resources) {
   // Binding at load time keeps the loader's work, and the pages it would dirty, out of every run.
-  Arguments linker = {
+  Words linker = {
       "-z",         "now", "--push-state", "--whole-archive", resources / "libreprise_hooks.a",
       "--pop-state"};
   if (!call.makes_library) linker.push_back(resources / "libreprise_main.a");
@@ -108,7 +107,7 @@ Arguments runtime_link_arguments(const Invocation& call, const fs::path& resourc
     // libFuzzer brings these two, and build scripts have come to rely on it.
     append_arguments(linker, {"--push-state", "--as-needed", "-lstdc++", "-lm", "--pop-state"});
   }
-  Arguments arguments = split_shell_words(read_text_file(resources / "link_flags"));
+  Words arguments = split_shell_words(read_text_file(resources / "link_flags"));
   for (const std::string& word : linker) append_arguments(arguments, {"-Xlinker", word});
   // Any kind of coverage makes clang link UBSan's runtime, whose handlers would take our signals.
   if (!call.uses_sanitizer) arguments.emplace_back("-fno-sanitize-link-runtime");
@@ -123,41 +122,19 @@ std::string find_clang(Language language) {
   throw HostError("cannot find " + name + "; install the packages clang-19 and libclang-rt-19-dev");
 }
 
-Arguments split_shell_words(std::string_view text) {
-  Arguments words;
-  bool in_word = false;
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (quote == 0 && std::isspace(static_cast<uint8_t>(c)) != 0) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (c == '\\' && i + 1 < text.size()) {
-      words.back() += text[++i];
-    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
-}
-
-Arguments instrumented_arguments(const Arguments& arguments) {
+Words instrumented_arguments(const Words& arguments) {
   const Invocation call = study_arguments(expand_response_files(arguments));
   if (!call.has_input) return arguments;
   const fs::path resources = resource_folder();
 
   // Defaults come first, so that the user's own flags win.
-  Arguments result = {"--start-no-unused-arguments",
-                      "-g",
-                      "-fno-sanitize-recover=all",
-                      "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
-                      "-isystem",
-                      resources / "include",
-                      "--end-no-unused-arguments"};
+  Words result = {"--start-no-unused-arguments",
+                  "-g",
+                  "-fno-sanitize-recover=all",
+                  "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
+                  "-isystem",
+                  resources / "include",
+                  "--end-no-unused-arguments"};
   // The entry point may lie in one of the user's archives, which precede our main.
   if (call.links && !call.makes_library) result.emplace_back("-Wl,-u,LLVMFuzzerTestOneInput");
   append_arguments(result, call.arguments);

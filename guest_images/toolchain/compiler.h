@@ -15,7 +15,4 @@ std::string find_clang(Language language);
 /// name no input, such as --version, come back as they are.
 std::vector<std::string> instrumented_arguments(const std::vector<std::string>& arguments);
 
-/// Splits text at blanks as a response file is split: quotes group, and a backslash escapes.
-std::vector<std::string> split_shell_words(std::string_view text);
-
 }  // namespace reprise

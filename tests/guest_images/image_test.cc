@@ -127,6 +127,8 @@ TEST_F(ImageTest, ScriptsBringTheirInterpreterAndMissingProgramsAreNamed) {
   EXPECT_TRUE(files_of(write("a.toml", common)).contains("/bin/sh"));
   EXPECT_THAT([&] { files_of(write("b.toml", common + "[[service]]\ncommand = ['gone']")); },
               is_refused_with("the image has no program gone"));
+  const std::string script = "image.text = { '/h' = '#!/bin/zsh' }\nharness.command = ['/h']";
+  EXPECT_THAT([&] { files_of(write("c.toml", script)); }, is_refused_with("has no /bin/zsh"));
 }
 
 TEST_F(ImageTest, MemoryGrowsWithTheImage) {

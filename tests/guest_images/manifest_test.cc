@@ -32,7 +32,7 @@ TEST_F(ManifestTest, ShortestManifestGetsDefaults) {
   EXPECT_THAT(manifest.seeds, ElementsAre(at("demo/seeds")));
   EXPECT_EQ(manifest.image.files.at(0).host_path, at("demo/server"));
   EXPECT_EQ(manifest.services.at(0).name, "server");
-  EXPECT_EQ(manifest.input_json, R"({"protocol":"ht\u0022tp","port":8080})");
+  EXPECT_EQ(manifest.input_json, R"({"protocol":"ht\"tp","port":8080})");
 }
 
 TEST_F(ManifestTest, AcceptsByteOrderMarkAndCrlf) {

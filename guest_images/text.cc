@@ -1,0 +1,45 @@
+#include "guest_images/text.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+namespace reprise {
+
+std::vector<std::string_view> split_text(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(pieces.back().size() + 1, text.size()));
+  }
+  return pieces;
+}
+
+Words split_shell_words(std::string_view text) {
+  Words words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (quote == 0 && std::isspace(static_cast<uint8_t>(c)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (c == '\\' && i + 1 < text.size()) {
+      words.back() += text[++i];
+    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+Words script_interpreter(std::string_view contents) {
+  if (!contents.starts_with("#!")) return {};
+  return split_shell_words(contents.substr(0, contents.find('\n')).substr(2));
+}
+
+}  // namespace reprise

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprise {
+
+using Words = std::vector<std::string>;
+
+/// The pieces of `text` between separators. Nothing after a last separator is no piece.
+std::vector<std::string_view> split_text(std::string_view text, char separator);
+
+/// Splits text at blanks as a response file is split: quotes group, and a backslash escapes.
+Words split_shell_words(std::string_view text);
+
+/// The words of a file's "#!" line. None if it is no script.
+Words script_interpreter(std::string_view contents);
+
+}  // namespace reprise
