@@ -97,8 +97,8 @@ struct reprise_debug {
   uint64_t steps;      /* Since the last mark, while stepping. */
   uint64_t stop_steps; /* Step, and stop at this count or at the next mark. 0: run freely. */
   uint64_t stop_mark;
-  uint64_t last_mark; /* Before this stop, the last mark that `tid` made, plus one. */
-  uint32_t tid;       /* If not 0, only this task's marks stop. */
+  uint64_t last_mark; /* The last mark that `tid` made before this one, or 0. */
+  uint32_t tid;       /* If not 0, past stop_mark only its marks stop. */
   uint32_t pid;       /* Whose breakpoints and watchpoints these are. */
   uint32_t breakpoint_count;
   uint32_t watch_count;

@@ -1,0 +1,96 @@
+/* The calls of agents/abi/abi.h. */
+#include <asm/errno.h>
+
+#include "agents/monitor/monitor.h"
+
+enum {
+  kMaxModules = 256,
+  /* Counters: modules loaded before the snapshot, modules loaded in a run, then features. */
+  kLateCounters = REPRISE_COUNTERS / 4 * 3,
+  kFeatureCounters = REPRISE_COUNTERS - 65536,
+};
+
+struct module_counters {
+  uint64_t identity;
+  uint64_t first;
+};
+
+static struct module_counters modules[kMaxModules];
+static uint32_t module_count;
+static uint64_t counters_given;
+
+static uint64_t scatter(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> 32; }
+
+static long counters_for(uint64_t count, uint64_t identity) {
+  for (uint32_t i = 0; i < module_count; ++i) {
+    if (modules[i].identity == identity) return (long)modules[i].first;
+  }
+  /* Runs load programs in different orders, and a counter must mean the same in all of them. */
+  if (REPRISE_HEADER->running || module_count == kMaxModules) {
+    return (long)(kLateCounters + scatter(identity) % (kFeatureCounters - kLateCounters));
+  }
+  modules[module_count++] = (struct module_counters){identity, counters_given};
+  counters_given += count;
+  return (long)(counters_given - count);
+}
+
+static __attribute__((noreturn)) void end_with_message(enum reprise_stop reason, uint64_t text,
+                                                       uint64_t size) {
+  if (size > sizeof CONTROL->message) size = sizeof CONTROL->message;
+  REPORT->message_size = size - kernel__copy_from_user(CONTROL->message, text, size);
+  end_run(reason, 0);
+}
+
+static long give_fault(uint64_t to, const struct reprise_trigger* fault) {
+  return fault && kernel__copy_to_user(to, fault, sizeof *fault) == 0;
+}
+
+static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
+  struct reprise_trigger fault;
+  switch (call) {
+    case REPRISE_CALL_HELLO:
+      return REPRISE_ABI_VERSION;
+    case REPRISE_CALL_STEP:
+      spend_time(0);
+      act_on(a);
+      return 0;
+    case REPRISE_CALL_SNAPSHOT:
+      take_snapshot(a);
+      return 0;
+    case REPRISE_CALL_DONE:
+      finish_run();
+    case REPRISE_CALL_FAIL:
+      end_with_message(REPRISE_STOP_INVARIANT, a, b);
+    case REPRISE_CALL_CRASH:
+      end_with_message(REPRISE_STOP_REPORTED, a, b);
+    case REPRISE_CALL_REFUSE:
+      if (!REPRISE_HEADER->running) end_with_message(REPRISE_STOP_REFUSED, a, b);
+      return 0;
+    case REPRISE_CALL_WAIT_IDLE:
+      spend_time(REPRISE_SYSCALL_NS);
+      return wait_for_idle(a, b);
+    case REPRISE_CALL_ADOPT:
+      adopt_current(a);
+      return 0;
+    case REPRISE_CALL_CHANCE:
+      return give_fault(b, take_chance(a & 0xff));
+    case REPRISE_CALL_NEXT_FAULT:
+      return give_fault(a, next_fault_for_init(&fault) ? &fault : NULL);
+    case REPRISE_CALL_FEATURE:
+      reprise_count(kFeatureCounters + scatter(a) % (REPRISE_COUNTERS - kFeatureCounters));
+      return 0;
+    case REPRISE_CALL_COUNTERS:
+      if (*role_of(current_task())) *role_of(current_task()) |= kRoleInstrumented;
+      return counters_for(a, b);
+    default:
+      return -EINVAL;
+  }
+}
+
+long agent_call(frame_t* frame) {
+  /* All that it asks for happens on the way back to user mode. */
+  if (frame->rdi == REPRISE_CALL_OBSERVE) return 0;
+  const long result = dispatch(frame->rdi, frame->rsi, frame->rdx);
+  grant_edges();
+  return result;
+}

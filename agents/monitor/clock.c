@@ -1,0 +1,216 @@
+/* Virtual time: the kernel's clock source, its timer, and what happens when it idles.
+ *
+ * The kernel believes that it has a 1 GHz TSC, so cycles are nanoseconds. */
+#include "agents/monitor/monitor.h"
+
+IMPORT_DATA(char, lapic_events);
+IMPORT_DATA(uint64_t, __per_cpu_offset);
+IMPORT_DATA(void, __cpu_possible_mask);
+IMPORT_DATA(void, asm_sysvec_apic_timer_interrupt);
+IMPORT(void, clockevents_config_and_register,
+       (void* device, uint32_t hz, uint64_t min, uint64_t max));
+IMPORT(void, default_idle_call, (void));
+IMPORT(void, usleep_range_state, (uint64_t min_us, uint64_t max_us, unsigned state));
+IMPORT(int, wake_up_process, (struct task * task));
+IMPORT(void, schedule, (void));
+
+enum {
+  kTaskUninterruptible = 2,
+  kClockEventOneShot = 2,
+  kMaxWaiters = 16,
+  kFreeClockReads = 1000,
+  kBusyTicksPerBreather = 8,
+  kBreatherUs = 20,
+};
+static const uint64_t kNever = UINT64_MAX;
+static const uint64_t kLockCheckDelayNs = 100000000;
+static const int64_t kBootDateSeconds = 1735689600; /* 2025-01-01 */
+
+struct waiter {
+  struct task* task;
+  uint64_t since_ns;
+  uint64_t quiet_ns;
+  uint64_t limit_ns;
+  bool idle;
+};
+
+static uint64_t timer_ns = UINT64_MAX;
+static int64_t granted_edges;
+static uint32_t clock_reads;
+static uint32_t busy_ticks;
+static uint32_t tasks_away;
+static uint64_t lock_check_ns;
+static uint32_t waiter_count;
+static struct waiter* waiters[kMaxWaiters];
+
+static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static uint64_t busy_ns(void) { return REPORT->now_ns - REPORT->start_ns - REPORT->idle_ns; }
+
+/* Reading is free, except to a kernel loop that waits for the clock to move. */
+uint64_t hook_read_tsc(void) {
+  if (++clock_reads > kFreeClockReads) REPORT->now_ns += 1000;
+  return REPORT->now_ns;
+}
+
+uint64_t hook_native_sched_clock(void) { return REPORT->now_ns; }
+
+void hook_delay_tsc(uint64_t cycles) { REPORT->now_ns += cycles; }
+
+uint64_t hook_native_calibrate_cpu_early(void) { return 1000000; }
+
+void hook_mach_get_cmos_time(int64_t* time) {
+  time[0] = kBootDateSeconds;
+  time[1] = 0;
+}
+
+static int arm_timer(uint64_t delta_ns) {
+  timer_ns = REPORT->now_ns + delta_ns;
+  return 0;
+}
+
+static int disarm_timer(void) {
+  timer_ns = kNever;
+  return 0;
+}
+
+/* There is no local APIC, but its timer's slot and interrupt entry are there to be used. */
+void hook_hpet_time_init(void) {
+  void* device = kernel_lapic_events + kernel___per_cpu_offset[0];
+  FIELD(const char*, device, clock_event_device, name) = "reprise";
+  FIELD(uint32_t, device, clock_event_device, features) = kClockEventOneShot;
+  FIELD(int, device, clock_event_device, rating) = 500;
+  FIELD(void*, device, clock_event_device, cpumask) = kernel___cpu_possible_mask;
+  FIELD(void*, device, clock_event_device, set_next_event) = (void*)arm_timer;
+  FIELD(void*, device, clock_event_device, set_state_oneshot_stopped) = (void*)disarm_timer;
+  kernel_clockevents_config_and_register(device, 1000000000, 1000, 1ULL << 40);
+}
+
+/* Builds the frame that the CPU would push, and enters the kernel's handler. */
+static void raise_timer_interrupt(void) {
+  timer_ns = kNever;
+  clock_reads = 0;
+  note_path(REPORT->now_ns);
+  __asm__ volatile(
+      "sti; mov %%rsp, %%rax; and $-16, %%rsp;"
+      "mov %%ss, %%ecx; push %%rcx; push %%rax; pushfq;"
+      "mov %%cs, %%ecx; push %%rcx; lea 1f(%%rip), %%rax; push %%rax;"
+      "cli; jmp *%0; 1:"
+      :
+      : "d"(kernel_asm_sysvec_apic_timer_interrupt)
+      : "rax", "rcx", "memory", "cc");
+}
+
+void skip_to_next_timer(void) {
+  if (timer_ns == kNever) return;
+  if (timer_ns > REPORT->now_ns) REPORT->now_ns = timer_ns;
+  raise_timer_interrupt();
+}
+
+void settle_edges(void) {
+  const int64_t edges = granted_edges - REPRISE_HEADER->fuel;
+  granted_edges = REPRISE_HEADER->fuel;
+  if (edges <= 0) return;
+  REPORT->now_ns += edges * REPRISE_EDGE_NS;
+  charge_slice(edges);
+}
+
+void grant_edges(void) {
+  settle_edges();
+  const uint64_t until_timer = timer_ns > REPORT->now_ns ? timer_ns - REPORT->now_ns : 0;
+  const int64_t edges = (int64_t)(until_timer / REPRISE_EDGE_NS) + 1;
+  granted_edges = edges < slice_steps_left() ? edges : slice_steps_left();
+  REPRISE_HEADER->fuel = granted_edges;
+}
+
+static void wake_waiter(uint32_t index, bool idle) {
+  struct waiter* waiter = waiters[index];
+  waiters[index] = waiters[--waiter_count];
+  waiter->idle = idle;
+  struct task* task = waiter->task;
+  waiter->task = NULL;
+  kernel_wake_up_process(task);
+}
+
+bool wait_for_idle(uint64_t quiet_ns, uint64_t limit_ns) {
+  if (waiter_count == kMaxWaiters) return false;
+  const uint64_t now = REPORT->now_ns;
+  struct waiter waiter = {current_task(), now, earlier(quiet_ns, limit_ns),
+                          now + earlier(limit_ns, kNever - now)};
+  waiters[waiter_count++] = &waiter;
+  while (waiter.task) {
+    FIELD(uint32_t, waiter.task, task_struct, __state) = kTaskUninterruptible;
+    kernel_schedule();
+  }
+  return waiter.idle;
+}
+
+void stay_away(uint64_t microseconds) {
+  ++tasks_away;
+  kernel_usleep_range_state(microseconds, microseconds, kTaskUninterruptible);
+  --tasks_away;
+}
+
+void spend_time(uint64_t cost_ns) {
+  settle_edges();
+  clock_reads = 0;
+  REPORT->now_ns += cost_ns;
+  if (busy_ns() > CONTROL->limits.busy_ns) end_run(REPRISE_STOP_BUSY_BUDGET, 0);
+  for (uint32_t i = waiter_count; i-- > 0;) {
+    if (REPORT->now_ns >= waiters[i]->limit_ns) wake_waiter(i, false);
+  }
+  if (REPORT->now_ns >= timer_ns) {
+    raise_timer_interrupt();
+    arrive_in_kernel(REPRISE_SITE_TICK);
+    /* Scheduled tasks outrank the kernel's own threads, which must not starve. */
+    if (++busy_ticks % kBusyTicksPerBreather == 0) stay_away(kBreatherUs);
+  }
+  end_slice_if_due();
+}
+
+static uint64_t quiet_until_ns(const struct waiter* waiter) {
+  if (tasks_away != 0) return kNever;
+  const uint64_t active = last_activity_ns();
+  return (active > waiter->since_ns ? active : waiter->since_ns) + waiter->quiet_ns;
+}
+
+static void check_locks_if_due(uint64_t idle_until_ns) {
+  if (REPORT->lock_waiters == 0) {
+    lock_check_ns = 0;
+  } else if (lock_check_ns == 0 && idle_until_ns - REPORT->now_ns < kLockCheckDelayNs) {
+    lock_check_ns = REPORT->now_ns + kLockCheckDelayNs;
+  } else if (idle_until_ns >= lock_check_ns) {
+    stop_for_host(REPRISE_STOP_LOCK_WAIT, NULL);
+    lock_check_ns = REPORT->now_ns + kLockCheckDelayNs + REPORT->idle_ns;
+  }
+}
+
+/* Nothing can run, so time jumps to whatever comes next. Entered with interrupts off; returns with
+ * them on. */
+void hook_default_idle_call(void) {
+  uint64_t next_ns = timer_ns;
+  for (uint32_t i = 0; i < waiter_count; ++i) {
+    const uint64_t quiet_ns = quiet_until_ns(waiters[i]);
+    if (REPORT->now_ns >= earlier(quiet_ns, waiters[i]->limit_ns)) {
+      wake_waiter(i, REPORT->now_ns >= quiet_ns);
+      __asm__ volatile("sti");
+      return;
+    }
+    next_ns = earlier(next_ns, earlier(quiet_ns, waiters[i]->limit_ns));
+  }
+  if (next_ns > REPORT->now_ns) {
+    if (REPRISE_HEADER->running) check_locks_if_due(next_ns);
+    if (next_ns == kNever || REPORT->idle_ns > CONTROL->limits.idle_ns) {
+      end_run(REPRISE_STOP_IDLE_BUDGET, 0);
+    }
+    REPORT->idle_ns += next_ns - REPORT->now_ns;
+    REPORT->now_ns = next_ns;
+  }
+  busy_ticks = 0;
+  kernel_default_idle_call();
+}
+
+void hook_arch_cpu_idle(void) {
+  if (REPORT->now_ns >= timer_ns) raise_timer_interrupt();
+  __asm__ volatile("sti");
+}

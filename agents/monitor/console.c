@@ -1,0 +1,34 @@
+/* The console is a ring in memory, so printing costs no exit. */
+#include <asm/errno.h>
+
+#include "agents/monitor/monitor.h"
+
+IMPORT(size_t, _copy_from_iter, (void* to, size_t size, void* iterator));
+
+/* Printing takes time, so that a flood runs into the budget. */
+enum { kOutputByteNs = 20 };
+
+/* The kernel's early console. */
+void hook_early_serial_write(void* console, const char* text, unsigned size) {
+  (void)console;
+  for (unsigned i = 0; i < size; ++i) {
+    CONTROL->output[REPORT->output_bytes++ % REPRISE_OUTPUT_BYTES] = text[i];
+  }
+}
+
+/* Character device 1:11, which init gives to programs as their output. */
+long hook_devkmsg_write(void* request, void* iterator) {
+  (void)request;
+  const size_t size = FIELD(size_t, iterator, iov_iter, count);
+  size_t done = 0;
+  while (done < size) {
+    const size_t offset = REPORT->output_bytes % REPRISE_OUTPUT_BYTES;
+    const size_t copied =
+        kernel__copy_from_iter(&CONTROL->output[offset], REPRISE_OUTPUT_BYTES - offset, iterator);
+    if (copied == 0) break;
+    REPORT->output_bytes += copied;
+    done += copied;
+  }
+  REPORT->now_ns += done * kOutputByteNs;
+  return done == 0 && size != 0 ? -EFAULT : (long)done;
+}

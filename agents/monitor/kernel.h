@@ -1,0 +1,48 @@
+/* The monitor's view of the stock kernel.
+ *
+ * guest_images/kernel/ links the two by the monitor's symbol names. A variable `kernel_NAME` gets
+ * the address of the kernel's NAME. A function `hook_NAME` takes over every call of, and pointer
+ * to, the kernel's NAME, which stays callable through `kernel_NAME`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "agents/abi/monitor.h"
+
+#define CONTROL ((struct reprise_control*)(REPRISE_MONITOR_ADDRESS + REPRISE_CONTROL_OFFSET))
+#define REPORT (&CONTROL->report)
+
+/* Weak, so that each file can declare the imports that it uses. */
+#define IMPORT(result, name, parameters) __attribute__((weak)) result(*kernel_##name) parameters
+#define IMPORT_DATA(type, name) __attribute__((weak)) __typeof__(type)* kernel_##name
+
+/* A member of one of the kernel's structures, as an lvalue. */
+#define FIELD(type, pointer, structure, member) \
+  (*(type*)((char*)(pointer) + CONTROL->layout.structure##_##member))
+
+struct task;
+typedef struct reprise_user_frame frame_t;
+
+enum { kTrapFlag = 0x100, kInterruptFlag = 0x200 };
+
+IMPORT_DATA(void, current_task);
+IMPORT(size_t, _copy_from_user, (void* to, uint64_t from, size_t size));
+IMPORT(size_t, _copy_to_user, (uint64_t to, const void* from, size_t size));
+IMPORT(long, copy_from_user_nofault, (void* to, uint64_t from, size_t size));
+
+static inline struct task* current_task(void) {
+  struct task* task;
+  __asm__ volatile("mov %%gs:(%1), %0" : "=r"(task) : "r"(kernel_current_task));
+  return task;
+}
+
+static inline uint32_t tid_of(const struct task* task) {
+  return FIELD(uint32_t, task, task_struct, pid) % REPRISE_MAX_TIDS;
+}
+
+static inline uint32_t pid_of(const struct task* task) {
+  return FIELD(uint32_t, task, task_struct, tgid) % REPRISE_MAX_TIDS;
+}
+
+static inline bool from_user_mode(const frame_t* frame) { return (frame->cs & 3) == 3; }

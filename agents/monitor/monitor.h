@@ -1,0 +1,76 @@
+/* The monitor makes a stock kernel repeatable from the inside, so that a run needs one exit.
+ *
+ * It is the guest's clock and timer, steers the kernel's scheduler, injects faults into system
+ * calls and reports failures. The guest has no other source of interrupts and the kernel does not
+ * preempt itself, so the monitor's state needs no locks. */
+#pragma once
+
+#include "agents/monitor/kernel.h"
+#include "agents/runtime/arrival.h"
+
+/* Role bits of the monitor's own, beside reprise_role. */
+enum {
+  kRoleInstrumented = 16,
+  kRoleMapFaults = 32, /* Its mmap and brk may fail: it has no malloc hook and is past loading. */
+  kRoleKilled = 64,
+};
+
+static inline uint8_t* role_of(const struct task* task) { return &CONTROL->roles[tid_of(task)]; }
+
+static inline void note_path(uint64_t step) {
+  REPORT->path_hash =
+      ((REPORT->path_hash << 5 | REPORT->path_hash >> 59) ^ step) * 0x9e3779b97f4a7c15;
+}
+
+/* run.c */
+void stop_for_host(enum reprise_stop reason, const struct task* task);
+__attribute__((noreturn)) void end_run(enum reprise_stop reason, int code);
+__attribute__((noreturn)) void finish_run(void);
+void take_snapshot(enum reprise_entry entry);
+bool in_harness_process(void);
+bool harness_may_exit(void);
+
+/* clock.c */
+/* Turns the edges executed since the last call into time. */
+void settle_edges(void);
+/* Tells instrumented code how many edges it may execute before it must call. */
+void grant_edges(void);
+/* Moves time and does what falls due: a timer interrupt, a budget, the end of a slice. May sleep.
+ */
+void spend_time(uint64_t cost_ns);
+void skip_to_next_timer(void);
+/* Blocks the current task; see REPRISE_CALL_WAIT_IDLE. */
+bool wait_for_idle(uint64_t quiet_ns, uint64_t limit_ns);
+/* Sleeps without letting the guest count as idle. */
+void stay_away(uint64_t microseconds);
+
+/* scheduler.c */
+void adopt_current(unsigned role);
+void release_current(void);
+bool has_several_tasks(void);
+void start_schedule(void);
+void give_way(void);
+void charge_slice(int64_t steps);
+int64_t slice_steps_left(void);
+void end_slice_if_due(void);
+uint64_t last_activity_ns(void);
+
+/* triggers.c */
+/* Notes the triggers in `fired` and carries out those that need no particular operation. Returns
+ * one that does, or NULL. */
+const struct reprise_trigger* act_on(uint32_t fired);
+const struct reprise_trigger* take_chance(enum reprise_chance chance);
+void arrive_in_kernel(uint64_t site);
+bool next_fault_for_init(struct reprise_trigger* fault);
+
+/* syscall_faults.c */
+long run_syscall_with_faults(frame_t* frame, unsigned number);
+
+/* agent_calls.c */
+long agent_call(frame_t* frame);
+
+/* debugging.c */
+void pass_mark(frame_t* frame);
+
+/* populate.c */
+void populate_processes(void);

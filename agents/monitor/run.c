@@ -1,0 +1,81 @@
+/* The start and the end of a run. */
+#include "agents/monitor/monitor.h"
+
+IMPORT(void, add_device_randomness, (const void* seed, size_t size));
+IMPORT(void, crng_reseed, (void));
+
+/* Long enough for the kernel's deferred work (RCU callbacks, closed files) to drain. */
+static const uint64_t kRestBeforeSnapshotUs = 50000;
+static const uint64_t kLongestRestNs = 20000000;
+
+static uint32_t harness_pid;
+static enum reprise_entry harness_entry;
+
+void stop_for_host(enum reprise_stop reason, const struct task* task) {
+  REPORT->stop = reason;
+  REPORT->task = (uint64_t)task;
+  __asm__ volatile("hlt" ::: "memory");
+  REPORT->stop = REPRISE_STOP_NONE;
+}
+
+void end_run(enum reprise_stop reason, int code) {
+  settle_edges();
+  REPORT->code = code;
+  for (;;) stop_for_host(reason, current_task());
+}
+
+void finish_run(void) {
+  /* A server may be about to fail on the last thing that it was sent. */
+  if (has_several_tasks()) wait_for_idle(0, kLongestRestNs);
+  end_run(REPRISE_STOP_FINISHED, 0);
+}
+
+bool in_harness_process(void) { return harness_pid != 0 && pid_of(current_task()) == harness_pid; }
+
+bool harness_may_exit(void) { return harness_entry == REPRISE_ENTRY_MAIN; }
+
+static void forget_boot(void) {
+  struct reprise_shared* shared = REPRISE_SHARED;
+  for (uint32_t i = 0; i < REPRISE_COUNTERS; ++i) {
+    if (shared->counters[i] != 0) shared->counters[i] = 0;
+  }
+  shared->header.touched_count = 0;
+  shared->header.running = 1;
+  REPORT->start_ns = REPORT->now_ns;
+  REPORT->harness_left_ns = REPORT->now_ns;
+  REPORT->idle_ns = 0;
+  REPORT->path_hash = 0;
+  REPORT->kernel_work = 0;
+  for (uint32_t tid = 0; tid < REPRISE_MAX_TIDS; ++tid) {
+    if ((CONTROL->roles[tid] & (REPRISE_ROLE_FAULTS | kRoleInstrumented)) == REPRISE_ROLE_FAULTS) {
+      CONTROL->roles[tid] |= kRoleMapFaults;
+    }
+  }
+}
+
+void take_snapshot(enum reprise_entry entry) {
+  if (REPRISE_HEADER->running) return;
+  harness_pid = pid_of(current_task());
+  harness_entry = entry;
+  REPORT->harness_task = (uint64_t)current_task();
+  wait_for_idle(0, kLongestRestNs);
+  populate_processes();
+  stay_away(kRestBeforeSnapshotUs);
+  /* With the next tick as far off as it can be, a short run meets none. */
+  skip_to_next_timer();
+  settle_edges();
+  forget_boot();
+
+  /* Every run starts after this hlt. The host has put back page tables that the CPU may still
+   * cache, so flush before touching anything but this code, whose mapping never changes. The CPU
+   * profile has neither global pages nor PCIDs, so a CR3 load flushes all, and without an exit. */
+  REPORT->stop = REPRISE_STOP_SNAPSHOT;
+  __asm__ volatile("hlt; mov %%cr3, %%rax; mov %%rax, %%cr3" ::: "rax", "memory");
+  REPORT->stop = REPRISE_STOP_NONE;
+
+  if (CONTROL->orders.entropy != 0) {
+    kernel_add_device_randomness(&CONTROL->orders.entropy, sizeof CONTROL->orders.entropy);
+    kernel_crng_reseed();
+  }
+  start_schedule();
+}

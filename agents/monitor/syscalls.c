@@ -1,0 +1,117 @@
+/* Every system call passes through here: it costs time and is a place to switch tasks, which is
+ * all that a program without instrumentation needs. */
+#include <asm/errno.h>
+#include <asm/unistd_64.h>
+
+#include "agents/monitor/monitor.h"
+
+IMPORT(long, x64_sys_call, (frame_t * frame, unsigned number));
+IMPORT(void, syscall_exit_to_user_mode, (frame_t * frame));
+
+enum {
+  kSliceStepsPerSyscall = 4,
+  kMapShared = 1,
+  kFutexCommand = 0x7f,
+  kContendedMutex = 2,
+  kPrctlSetTsc = 26,
+  kSharedSegmentGuessBytes = 1 << 20,
+};
+
+/* FUTEX_WAIT for the value 2 with no timeout is how glibc waits for a mutex. */
+static bool waits_for_lock(const frame_t* frame) {
+  return (frame->rsi & kFutexCommand) == 0 && (uint32_t)frame->rdx == kContendedMutex &&
+         frame->r10 == 0;
+}
+
+static void note_shared_range(long start, uint64_t size) {
+  if (start < 0) return;
+  struct reprise_shared* shared = REPRISE_SHARED;
+  const struct reprise_range range = {start, start + size};
+  shared->shared_ranges[shared->header.shared_range_count++ % REPRISE_SHARED_RANGES] = range;
+}
+
+static void exit_process(int code) {
+  if (!REPRISE_HEADER->running) return;
+  if (in_harness_process() && harness_may_exit()) finish_run();
+  const bool failed_service = (*role_of(current_task()) & REPRISE_ROLE_SERVICE) && code != 0;
+  if (in_harness_process() || failed_service) end_run(REPRISE_STOP_EXIT, code);
+}
+
+static long run_syscall(frame_t* frame, unsigned number) {
+  const unsigned role = *role_of(current_task());
+  if (role & kRoleKilled) return -EINTR;
+  if ((role & REPRISE_ROLE_FAULTS) && REPRISE_HEADER->running) {
+    return run_syscall_with_faults(frame, number);
+  }
+  return kernel_x64_sys_call(frame, number);
+}
+
+static long run_scheduled_syscall(frame_t* frame, unsigned number) {
+  long result = 0;
+  switch (number) {
+    case __NR_sched_yield:
+      give_way();
+      return 0;
+    case __NR_sched_setscheduler:
+    case __NR_sched_setparam:
+    case __NR_sched_setattr:
+      return 0; /* Priorities are the schedule's. */
+    case __NR_prctl:
+      if (frame->rdi == kPrctlSetTsc) return 0; /* rdtsc must go on trapping. */
+      break;
+    case __NR_exit_group:
+      if (!(*role_of(current_task()) & kRoleKilled)) exit_process((int)(frame->rdi & 0xff));
+      break;
+    case __NR_futex:
+      if (!waits_for_lock(frame)) break;
+      ++REPORT->lock_waiters;
+      result = run_syscall(frame, number);
+      --REPORT->lock_waiters;
+      return result;
+    case __NR_mmap:
+      result = run_syscall(frame, number);
+      if (frame->r10 & kMapShared) note_shared_range(result, frame->rsi);
+      return result;
+    case __NR_shmat:
+      result = run_syscall(frame, number);
+      note_shared_range(result, kSharedSegmentGuessBytes);
+      return result;
+    case __NR_execve:
+    case __NR_execveat:
+      result = run_syscall(frame, number);
+      if (result == 0) *role_of(current_task()) &= ~(kRoleInstrumented | kRoleMapFaults);
+      return result;
+    default:
+      break;
+  }
+  return run_syscall(frame, number);
+}
+
+long hook_x64_sys_call(frame_t* frame, unsigned number) {
+  if (REPRISE_HEADER->watch & REPRISE_WATCH_MARKS) {
+    /* The debugger's trap flag, and the copy of it that `syscall` makes. */
+    frame->flags &= ~kTrapFlag;
+    frame->r11 &= ~kTrapFlag;
+  }
+  if (number == REPRISE_SYSCALL) return agent_call(frame);
+
+  REPORT->kernel_work = 1;
+  note_path(number);
+  charge_slice(kSliceStepsPerSyscall);
+  spend_time(REPRISE_SYSCALL_NS);
+  arrive_in_kernel(REPRISE_SITE_SYSCALL | number);
+  const long result = *role_of(current_task()) ? run_scheduled_syscall(frame, number)
+                                               : kernel_x64_sys_call(frame, number);
+  note_path(result);
+  arrive_in_kernel(REPRISE_SITE_SYSRET | number);
+  grant_edges();
+  return result;
+}
+
+/* When this returns, signals and task changes are done with, and user code comes next. */
+void hook_syscall_exit_to_user_mode(frame_t* frame) {
+  kernel_syscall_exit_to_user_mode(frame);
+  if (!REPRISE_HEADER->watch) return;
+  if (reprise_log_needs_draining()) stop_for_host(REPRISE_STOP_LOG_FULL, NULL);
+  if (REPRISE_HEADER->watch & REPRISE_WATCH_MARKS) pass_mark(frame);
+}

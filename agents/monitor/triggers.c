@@ -1,0 +1,73 @@
+/* Carries out the switches and faults of a test case. */
+#include "agents/monitor/monitor.h"
+
+IMPORT(int, send_sig, (int signal, struct task* task, int from_kernel));
+IMPORT(struct task*, find_task_by_vpid, (int tid));
+
+enum { kSigKill = 9, kSigUser1 = 10, kLongestDelayUs = 10000000 };
+
+static uint32_t faults_for_init;
+
+static void kill_current(void) {
+  struct task* task = current_task();
+  if (!(*role_of(task) & REPRISE_ROLE_FAULTS) || in_harness_process()) return;
+  const uint32_t pid = pid_of(task);
+  for (uint32_t tid = 1; tid < REPRISE_MAX_TIDS; ++tid) {
+    const struct task* thread = CONTROL->roles[tid] ? kernel_find_task_by_vpid((int)tid) : NULL;
+    if (thread && pid_of(thread) == pid) CONTROL->roles[tid] |= kRoleKilled;
+  }
+  kernel_send_sig(kSigKill, task, 1);
+}
+
+static void hand_to_init(uint32_t index) {
+  faults_for_init |= 1U << index;
+  kernel_send_sig(kSigUser1, kernel_find_task_by_vpid(1), 1);
+  /* Init outranks us, and the fault belongs before the operation that we are about to start. */
+  stay_away(1);
+}
+
+const struct reprise_trigger* act_on(uint32_t fired) {
+  const struct reprise_trigger* operation_fault = NULL;
+  for (; fired != 0; fired &= fired - 1) {
+    const uint32_t index = __builtin_ctz(fired);
+    const struct reprise_trigger* trigger = &REPRISE_SHARED->triggers[index];
+    note_path(trigger->site);
+    reprise_log(REPRISE_EVENT_TRIGGER, trigger->site, index);
+    if (CONTROL->orders.moments != 0) stop_for_host(REPRISE_STOP_MOMENT, current_task());
+    switch (trigger->action) {
+      case REPRISE_SWITCH:
+        if (trigger->value != 0) stay_away(trigger->value % kLongestDelayUs);
+        give_way();
+        break;
+      case REPRISE_KILL:
+        kill_current();
+        break;
+      case REPRISE_TRUNCATE_FILE:
+      case REPRISE_CORRUPT_FILE:
+      case REPRISE_JUMP_CLOCK:
+        hand_to_init(index);
+        break;
+      default:
+        operation_fault = trigger;
+    }
+  }
+  return operation_fault;
+}
+
+const struct reprise_trigger* take_chance(enum reprise_chance chance) {
+  return act_on(reprise_arrive(REPRISE_EVENT_CHANCE, REPRISE_SITE_CHANCE | chance, 0));
+}
+
+void arrive_in_kernel(uint64_t site) {
+  if (!REPRISE_HEADER->watch) return;
+  const unsigned role = *role_of(current_task());
+  if (!role || (role & (REPRISE_ROLE_QUIET | kRoleKilled))) return;
+  act_on(reprise_arrive(REPRISE_EVENT_SYSCALL, site, 0));
+}
+
+bool next_fault_for_init(struct reprise_trigger* fault) {
+  if (faults_for_init == 0) return false;
+  *fault = REPRISE_SHARED->triggers[__builtin_ctz(faults_for_init)];
+  faults_for_init &= faults_for_init - 1;
+  return true;
+}
