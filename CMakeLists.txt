@@ -27,7 +27,7 @@ reprise_layer(model reprise_base reprise_schemas reprise_conversation nlohmann_j
 reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis)
 reprise_layer(hypervisor reprise_model reprise_binary)
 reprise_layer(snapshot reprise_hypervisor)
-reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 tomlplusplus::tomlplusplus)
+reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 PkgConfig::bpf tomlplusplus::tomlplusplus)
 reprise_layer(executor reprise_snapshot)
 reprise_layer(fuzzer reprise_model)
 reprise_layer(triage reprise_model reprise_binary)

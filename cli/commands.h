@@ -8,5 +8,10 @@ namespace reprise {
 Command cc_command();
 Command cxx_command();
 Command targets_command();
+Command run_inputs_command();
+Command snapshot_command();
+Command engine_command();
+Command fuzz_command();
+Command corpus_command();
 
 }  // namespace reprise

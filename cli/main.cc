@@ -14,6 +14,11 @@ std::vector<Command> all_commands() {
   commands.push_back(cc_command());
   commands.push_back(cxx_command());
   commands.push_back(targets_command());
+  commands.push_back(fuzz_command());
+  commands.push_back(run_inputs_command());
+  commands.push_back(snapshot_command());
+  commands.push_back(corpus_command());
+  commands.push_back(engine_command());
   return commands;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "cli/command.h"
+#include "model/debuggee.h"
 #include "model/executor.h"
 #include "model/target_settings.h"
 
@@ -34,6 +35,8 @@ class Session {
 
   Executor& executor();
   Engine& engine();
+  /// Valid until the session runs anything else.
+  std::unique_ptr<Debuggee> debug(const Testcase& testcase);
   /// One more VM on the same snapshot. Create, use and destroy it on one thread.
   std::unique_ptr<Executor> new_worker() const;
 

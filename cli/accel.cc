@@ -1,0 +1,57 @@
+#include "cli/accel.h"
+
+#include <bit>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/resources.h"
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "executor/engine.h"
+#include "guest_images/image.h"
+#include "hypervisor/kvm/self_test.h"
+
+namespace reprise {
+
+Argument accel_argument(std::string& accel) {
+  return {"--accel", &accel, "Where the engine runs: auto (the default), kvm or emulated"};
+}
+
+Accel choose_accel(const std::string& flag) {
+  if (flag == "emulated") return Accel::emulated;
+  if (flag != "kvm" && flag != "auto" && !flag.empty()) {
+    throw UsageError("--accel is auto, kvm or emulated, not \"" + flag + "\"");
+  }
+  const std::optional<KvmProblem> problem = find_kvm_problem();
+  if (!problem) return Accel::kvm;
+  if (flag == "kvm") {
+    throw HostError(fmt::format("cannot use KVM: {}; {}, or use --accel emulated", problem->cause,
+                                problem->remedy));
+  }
+  log_info("using the emulated host, because {}", problem->cause);
+  return Accel::emulated;
+}
+
+EmulatedHostOptions emulated_host_for(uint64_t guest_bytes, std::vector<std::string> arguments) {
+  const KernelPackage kernel = kernel_package();
+  arguments.insert(arguments.begin(), own_executable());
+  // The saved RAM, a run's copies of its pages, and the host itself. Booted hosts are cached by
+  // size, so there are few sizes.
+  const uint64_t needed = guest_bytes + std::min(guest_bytes, 2048 * kMib) + 512 * kMib;
+  return {.kernel_image = kernel.image,
+          .kernel_modules = kernel.modules,
+          .cache_folder = cache_folder(),
+          .memory_bytes = std::bit_ceil(needed),
+          .command = std::move(arguments)};
+}
+
+std::optional<EmulatedHostOptions> engine_host(Accel accel, uint64_t guest_bytes) {
+  if (accel == Accel::kvm) return std::nullopt;
+  return emulated_host_for(guest_bytes, {"engine"});
+}
+
+Command engine_command() {
+  return {.name = "engine", .run = []() -> int { serve_engine(*open_host_channel()); }};
+}
+
+}  // namespace reprise

@@ -1,0 +1,65 @@
+#include "cli/snapshot_cache.h"
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/resources.h"
+#include "binary/elf_file.h"
+#include "guest_images/kernel/link_monitor.h"
+#include "guest_images/kernel/unpack.h"
+#include "model/codec.h"
+
+namespace reprise {
+namespace {
+
+GuestPrograms programs_in(const FileTree& files) {
+  GuestPrograms programs;
+  for (const auto& [path, file] : files) {
+    if (S_ISREG(file.mode) && is_x86_64_elf(file.contents)) programs[path] = file.contents;
+  }
+  return programs;
+}
+
+}  // namespace
+
+SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kernel,
+                             const std::function<Engine&()>& engine) {
+  const Bytes initramfs = write_cpio(image.files);
+  const Bytes monitor = read_file(resource_folder() / "monitor");
+  proto::TargetSettings settings;
+  encode(image.settings, settings);
+  ContentKey key;
+  key.add(kSnapshotVersion).add(kKernelLinkRevision).add(kernel.release).add(kernel_command_line());
+  key.add(array_bytes(standard_cpu_profile())).add(monitor).add(initramfs);
+  const fs::path path =
+      cache_folder() / "snapshots" / (key.add(settings.SerializeAsString()).hex() + ".snapshot");
+  try {
+    if (fs::exists(path)) return SnapshotFile(path);
+  } catch (const UsageError&) {
+    log_warning("{} is damaged, and will be made again", path.string());
+  }
+
+  log_info("booting {} to its snapshot", image.settings.name);
+  const BootImage boot = prepare_linux_boot(link_monitor(unpack_kernel(kernel.image), monitor),
+                                            initramfs, image.settings.memory_mib * kMib);
+  log_debug("the kernel is linked");
+  Snapshot snapshot = engine().boot(boot, image.settings);
+  log_debug("the snapshot is taken");
+  snapshot.kernel_release = kernel.release;
+  write_snapshot(path, snapshot, programs_in(image.files));
+  return SnapshotFile(path);
+}
+
+fs::path cached_sysroot(const SnapshotFile& snapshot) {
+  fs::path root = cache_folder() / "sysroots" / snapshot.id();
+  make_folder_once(root, [&](const fs::path& folder) {
+    for (const auto& [path, contents] : snapshot.read_programs()) {
+      write_file(folder / path.substr(1), contents);
+    }
+  });
+  return root;
+}
+
+}  // namespace reprise

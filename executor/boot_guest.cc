@@ -1,0 +1,74 @@
+#include "executor/boot_guest.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "executor/guest.h"
+
+namespace reprise {
+namespace {
+
+/// The kernel unpacks the initramfs without moving time.
+constexpr uint64_t kBootPatienceS = 30;
+constexpr uint64_t kBootPatienceSPerGib = 60;
+/// A guest that is busy in virtual time takes many times as long on the wall clock.
+constexpr uint64_t kWaitingPerComputing = 20;
+constexpr size_t kConsoleLinesShown = 40;
+
+std::string boot_failure(Guest& guest, const Stop& stop, const TargetSettings& settings) {
+  constexpr std::string_view kNeverReached = "timed out before reaching the harness entry";
+  if (stop.kind == Stop::Kind::watchdog) {
+    return fmt::format("{}: it spins at {:#x} without a system call", kNeverReached,
+                       guest.vcpu().position().rip);
+  }
+  if (stop.kind != Stop::Kind::monitor) {
+    return fmt::format("the guest's CPU stopped at {:#x} while booting",
+                       guest.vcpu().position().rip);
+  }
+  switch (stop.report.stop) {
+    case REPRISE_STOP_REFUSED:
+    case REPRISE_STOP_REPORTED:
+      return printable(guest.message(stop.report));
+    case REPRISE_STOP_INVARIANT:
+      return "an invariant broke before the snapshot: " + printable(guest.message(stop.report));
+    case REPRISE_STOP_BUSY_BUDGET:
+    case REPRISE_STOP_IDLE_BUDGET:
+      return fmt::format(
+          "{}, still {} after {:.1f} s of virtual time; [limits] sets the boot limit",
+          kNeverReached, stop.is(REPRISE_STOP_BUSY_BUDGET) ? "computing" : "waiting",
+          static_cast<double>(stop.report.now_ns) / 1e9);
+    case REPRISE_STOP_OUT_OF_MEMORY:
+      return fmt::format("{} MiB of RAM ran out before the snapshot; raise [machine] memory_mib",
+                         settings.memory_mib);
+    case REPRISE_STOP_PANIC:
+      return "the guest's kernel panicked before the snapshot";
+    default:
+      return "the guest ended before the snapshot";
+  }
+}
+
+}  // namespace
+
+CpuState boot_to_snapshot(GuestMemory& memory, const EntryPoint& entry,
+                          const TargetSettings& settings) {
+  Guest guest(memory, standard_cpu_profile(),
+              kBootPatienceS + kBootPatienceSPerGib * settings.memory_mib / 1024);
+  guest.vcpu().start_at(entry);
+  guest.write(
+      REPRISE_IN_CONTROL(limits),
+      reprise_limits{settings.boot_limit_ns / kWaitingPerComputing, settings.boot_limit_ns});
+  guest.begin();
+  const Stop stop = guest.resume([] {});
+  const std::string console = printable(guest.output(stop.report));
+  if (!stop.is(REPRISE_STOP_SNAPSHOT)) {
+    throw UsageError(fmt::format("{}: {}\nThe end of the guest's console:\n{}", settings.name,
+                                 boot_failure(guest, stop, settings),
+                                 last_lines(console, kConsoleLinesShown)));
+  }
+  log_debug("the guest's console up to the snapshot:\n{}", console);
+  guest.write(REPRISE_IN_CONTROL(limits),
+              reprise_limits{settings.timeout_ns, settings.idle_limit_ns});
+  guest.write(REPRISE_IN_CONTROL(report.output_bytes), uint64_t{0});
+  return guest.vcpu().save();
+}
+
+}  // namespace reprise

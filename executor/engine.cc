@@ -1,0 +1,147 @@
+#include "executor/engine.h"
+
+#include "base/error.h"
+#include "executor/engine_link.h"
+#include "executor/engine_server.h"
+#include "model/codec.h"
+#include "snapshot/cpu_codec.h"
+
+namespace reprise {
+namespace {
+
+class LinkedDebuggee : public Debuggee {
+  using Debug = proto::EngineRequest::Debug;
+
+ public:
+  LinkedDebuggee(EngineLink& link, const Testcase& testcase) : link_(link) {
+    encode(testcase, *request(Debug::BEGIN).mutable_testcase());
+    link_.call();
+  }
+
+  DebugStop rewind() override { return move(Debug::REWIND, {}); }
+  DebugStop step(uint32_t tid) override { return move(Debug::STEP, {tid}); }
+  DebugStop step_back(uint32_t tid) override { return move(Debug::STEP_BACK, {tid}); }
+  DebugStop resume(const StopConditions& conditions) override {
+    return move(Debug::RESUME, conditions);
+  }
+  DebugStop resume_back(const StopConditions& conditions) override {
+    return move(Debug::RESUME_BACK, conditions);
+  }
+
+  std::vector<DebugStop> walk(size_t count) override {
+    request(Debug::WALK).set_count(count);
+    return array_from<DebugStop>(bytes_of(link_.call().stops()));
+  }
+
+  std::vector<TaskState> tasks() override {
+    request(Debug::TASKS);
+    std::vector<TaskState> tasks;
+    for (const proto::TaskState& task : link_.call().tasks()) tasks.push_back(decode(task));
+    return tasks;
+  }
+
+  Bytes read(uint32_t pid, uint64_t address, size_t size) override {
+    Debug& debug = request(Debug::READ);
+    debug.set_id(pid);
+    debug.set_address(address);
+    debug.set_count(size);
+    return to_bytes(link_.call().memory());
+  }
+
+ private:
+  Debug& request(Debug::Action action) {
+    Debug& debug = *link_.new_request().mutable_debug();
+    debug.set_action(action);
+    return debug;
+  }
+
+  DebugStop move(Debug::Action action, const StopConditions& conditions) {
+    Debug& debug = request(action);
+    debug.set_id(conditions.pid);
+    debug.mutable_breakpoints()->Assign(conditions.breakpoints.begin(),
+                                        conditions.breakpoints.end());
+    debug.set_watchpoints(std::string(text_of(array_bytes(conditions.watchpoints))));
+    return array_from<DebugStop>(bytes_of(link_.call().stops())).at(0);
+  }
+
+  EngineLink& link_;
+};
+
+}  // namespace
+
+Engine::Engine(const std::optional<EmulatedHostOptions>& emulated_host)
+    : link_(std::make_unique<EngineLink>(emulated_host)) {}
+
+Engine::~Engine() = default;
+
+void Engine::send_ram(const RamImage& ram, bool for_boot) {
+  proto::EngineRequest::NewRam& new_ram = *link_->new_request().mutable_new_ram();
+  new_ram.set_bytes(ram.ram_bytes);
+  new_ram.set_for_boot(for_boot);
+  link_->call();
+  for (size_t first = 0; first < ram.pages.size(); first += kPagesPerMessage) {
+    const size_t count = std::min(kPagesPerMessage, ram.pages.size() - first);
+    proto::Pages& pages = *link_->new_request().mutable_put_pages();
+    pages.mutable_numbers()->Assign(&ram.pages[first], &ram.pages[first] + count);
+    pages.set_contents(&ram.contents[first * kPageBytes], count * kPageBytes);
+    link_->call();
+  }
+}
+
+Snapshot Engine::boot(const BootImage& image, const TargetSettings& settings) {
+  send_ram(image.ram, true);
+  proto::EngineRequest::Boot& boot = *link_->new_request().mutable_boot();
+  encode(settings, *boot.mutable_settings());
+  boot.set_rip(image.entry.rip);
+  boot.set_rsi(image.entry.rsi);
+  boot.set_cr3(image.entry.cr3);
+  Snapshot snapshot{.settings = settings,
+                    .ram = {.ram_bytes = image.ram.ram_bytes},
+                    .cpu = decode(link_->call().cpu())};
+  RamImage& ram = snapshot.ram;
+  while (true) {
+    link_->new_request().set_take_pages(true);
+    const proto::Pages& pages = link_->call().pages();
+    if (pages.numbers().empty()) return snapshot;
+    ram.pages.insert(ram.pages.end(), pages.numbers().begin(), pages.numbers().end());
+    const ByteView contents = bytes_of(pages.contents());
+    ram.contents.insert(ram.contents.end(), contents.begin(), contents.end());
+  }
+}
+
+void Engine::load(const Snapshot& snapshot) {
+  send_ram(snapshot.ram, false);
+  proto::EngineRequest::Load& load = *link_->new_request().mutable_load();
+  encode(snapshot.settings, *load.mutable_settings());
+  encode(snapshot.cpu, *load.mutable_cpu());
+  link_->call();
+}
+
+std::vector<Outcome> Engine::run_some(std::span<const Testcase> testcases,
+                                      const RunOptions& options) {
+  proto::EngineRequest::Run& run = *link_->new_request().mutable_run();
+  for (const Testcase& testcase : testcases) encode(testcase, *run.add_testcases());
+  run.set_events(static_cast<uint32_t>(options.events));
+  run.set_comparisons(options.comparisons);
+  run.set_moments(options.moments);
+  run.set_ram_hash(options.ram_hash);
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(testcases.size());
+  for (const proto::Outcome& outcome : link_->call().outcomes())
+    outcomes.push_back(decode(outcome));
+  return outcomes;
+}
+
+std::vector<std::string> Engine::check_reset(const Testcase& testcase, Omission omission) {
+  proto::EngineRequest::CheckReset& check = *link_->new_request().mutable_check_reset();
+  encode(testcase, *check.mutable_testcase());
+  check.set_omission(static_cast<uint32_t>(omission));
+  const auto& differences = link_->call().differences();
+  return {differences.begin(), differences.end()};
+}
+
+std::unique_ptr<Debuggee> Engine::debug(const Testcase& testcase) {
+  return std::make_unique<LinkedDebuggee>(*link_, testcase);
+}
+
+}  // namespace reprise

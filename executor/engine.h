@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "hypervisor/boot/linux_boot.h"
+#include "hypervisor/emulated_host/emulated_host.h"
+#include "model/debuggee.h"
+#include "model/executor.h"
+#include "snapshot/resetter.h"
+#include "snapshot/snapshot.h"
+
+namespace reprise {
+
+/// One VM, on this host's KVM or in an emulated host. Callers see no difference but the speed.
+/// Create, use and destroy it on one thread.
+class Engine : public Executor {
+ public:
+  /// The emulated host's command must call serve_engine.
+  explicit Engine(const std::optional<EmulatedHostOptions>& emulated_host);
+  ~Engine() override;
+
+  /// Boots to the harness entry. Snapshot::kernel_release is left to the caller.
+  Snapshot boot(const BootImage& image, const TargetSettings& settings);
+
+  /// The members below need this first.
+  void load(const Snapshot& snapshot);
+
+  std::vector<Outcome> run_some(std::span<const Testcase> testcases,
+                                const RunOptions& options) override;
+
+  /// Runs `testcase`, resets, and lists all that then differs from the snapshot.
+  std::vector<std::string> check_reset(const Testcase& testcase, Omission omission);
+
+  /// Valid while the engine lives and runs nothing else.
+  std::unique_ptr<Debuggee> debug(const Testcase& testcase);
+
+ private:
+  void send_ram(const RamImage& ram, bool for_boot);
+
+  std::unique_ptr<class EngineLink> link_;
+};
+
+/// The emulated host's end of an Engine.
+[[noreturn]] void serve_engine(Channel& channel);
+
+}  // namespace reprise

@@ -1,0 +1,65 @@
+#include "executor/engine_link.h"
+
+#include <malloc.h>
+
+#include "base/error.h"
+#include "executor/engine_server.h"
+
+namespace reprise {
+namespace {
+
+void parse_engine_message(ByteView bytes, google::protobuf::MessageLite& message) {
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw HostError("a message to or from the emulated host was damaged");
+  }
+}
+
+}  // namespace
+
+EngineLink::EngineLink(const std::optional<EmulatedHostOptions>& emulated_host) {
+  if (emulated_host) {
+    host_ = std::make_unique<EmulatedHost>(*emulated_host);
+  } else {
+    server_ = std::make_unique<EngineServer>();
+  }
+}
+
+EngineLink::~EngineLink() = default;
+
+proto::EngineRequest& EngineLink::new_request() {
+  request_.Clear();
+  return request_;
+}
+
+const proto::EngineReply& EngineLink::call() {
+  reply_.Clear();
+  if (server_) {
+    server_->handle(request_, reply_);
+  } else {
+    host_->channel().send(bytes_of(request_.SerializeAsString()));
+    parse_engine_message(host_->channel().receive(), reply_);
+  }
+  if (!reply_.usage_error().empty()) throw UsageError(reply_.usage_error());
+  if (!reply_.host_error().empty()) throw HostError(reply_.host_error());
+  return reply_;
+}
+
+void serve_engine(Channel& channel) {
+  // Page faults are dear in the emulated host, so the heap keeps what a message needed.
+  constexpr int kKeptHeapBytes = 16 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
+  ::mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
+  EngineServer server;
+  proto::EngineRequest request;
+  proto::EngineReply reply;
+  std::string message;
+  while (true) {
+    parse_engine_message(channel.receive(), request);
+    reply.Clear();
+    server.handle(request, reply);
+    reply.SerializeToString(&message);
+    channel.send(bytes_of(message));
+  }
+}
+
+}  // namespace reprise

@@ -1,0 +1,132 @@
+#include "executor/engine_server.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "executor/boot_guest.h"
+#include "model/codec.h"
+#include "snapshot/cpu_codec.h"
+
+namespace reprise {
+
+using Request = proto::EngineRequest;
+
+void EngineServer::handle(const Request& request, proto::EngineReply& reply) {
+  try {
+    dispatch(request, reply);
+  } catch (const UsageError& error) {
+    reply.set_usage_error(error.what());
+  } catch (const std::exception& error) {
+    reply.set_host_error(error.what());
+  }
+}
+
+void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
+  switch (request.request_case()) {
+    case Request::kNewRam:
+      return new_ram(request.new_ram());
+    case Request::kPutPages:
+      return put_pages(request.put_pages());
+    case Request::kBoot:
+      return boot(request.boot(), reply);
+    case Request::kTakePages:
+      return take_pages(*reply.mutable_pages());
+    case Request::kLoad:
+      executor_ = std::make_unique<VmExecutor>(*saved_ram_, decode(request.load().cpu()),
+                                               decode(request.load().settings()));
+      return;
+    case Request::kRun:
+      return run(request.run(), reply);
+    case Request::kCheckReset:
+      for (const std::string& difference :
+           executor_->check_reset(decode(request.check_reset().testcase()),
+                                  static_cast<Omission>(request.check_reset().omission()))) {
+        reply.add_differences(difference);
+      }
+      return;
+    case Request::kDebug:
+      return debug(request.debug(), reply);
+    case Request::REQUEST_NOT_SET:
+      throw HostError("the engine got an empty request");
+  }
+}
+
+void EngineServer::new_ram(const Request::NewRam& request) {
+  *this = {};
+  if (request.for_boot()) {
+    boot_memory_ = std::make_unique<GuestMemory>(request.bytes());
+  } else {
+    saved_ram_ = std::make_unique<SavedRam>(request.bytes());
+  }
+}
+
+void EngineServer::put_pages(const proto::Pages& pages) {
+  const ByteView contents = bytes_of(pages.contents());
+  const std::span numbers(pages.numbers().data(), pages.numbers_size());
+  if (saved_ram_) return saved_ram_->put(numbers, contents);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    boot_memory_->write_page(numbers[i], &contents[i * kPageBytes]);
+  }
+}
+
+void EngineServer::boot(const Request::Boot& request, proto::EngineReply& reply) {
+  const EntryPoint entry{request.rip(), request.rsi(), request.cr3()};
+  encode(boot_to_snapshot(*boot_memory_, entry, decode(request.settings())), *reply.mutable_cpu());
+  pages_to_take_ = boot_memory_->touched_pages();
+  std::ranges::reverse(pages_to_take_);
+}
+
+void EngineServer::take_pages(proto::Pages& pages) {
+  for (; !pages_to_take_.empty() && pages.contents().size() < kPagesPerMessage * kPageBytes;
+       pages_to_take_.pop_back()) {
+    const uint8_t* page = boot_memory_->page(pages_to_take_.back());
+    if (is_zero_page(page)) continue;
+    pages.add_numbers(pages_to_take_.back());
+    pages.mutable_contents()->append(text_of({page, kPageBytes}));
+  }
+}
+
+void EngineServer::run(const Request::Run& request, proto::EngineReply& reply) {
+  std::vector<Testcase> testcases;
+  testcases.reserve(request.testcases_size());
+  for (const proto::Testcase& testcase : request.testcases()) testcases.push_back(decode(testcase));
+  const RunOptions options{static_cast<EventDetail>(request.events()), request.comparisons(),
+                           request.moments(), request.ram_hash()};
+  for (const Outcome& outcome : executor_->run_some(testcases, options)) {
+    encode(outcome, *reply.add_outcomes());
+  }
+}
+
+void EngineServer::debug(const Request::Debug& request, proto::EngineReply& reply) {
+  const StopConditions conditions{request.id(),
+                                  {request.breakpoints().begin(), request.breakpoints().end()},
+                                  array_from<Watchpoint>(bytes_of(request.watchpoints()))};
+  const auto answer = [&](const std::vector<DebugStop>& stops) {
+    reply.set_stops(std::string(text_of(array_bytes(stops))));
+  };
+  switch (request.action()) {
+    case Request::Debug::BEGIN:
+      debuggee_ = std::make_unique<VmDebuggee>(*executor_, decode(request.testcase()));
+      return;
+    case Request::Debug::REWIND:
+      return answer({debuggee_->rewind()});
+    case Request::Debug::STEP:
+      return answer({debuggee_->step(request.id())});
+    case Request::Debug::STEP_BACK:
+      return answer({debuggee_->step_back(request.id())});
+    case Request::Debug::RESUME:
+      return answer({debuggee_->resume(conditions)});
+    case Request::Debug::RESUME_BACK:
+      return answer({debuggee_->resume_back(conditions)});
+    case Request::Debug::WALK:
+      return answer(debuggee_->walk(request.count()));
+    case Request::Debug::TASKS:
+      for (const TaskState& task : debuggee_->tasks()) encode(task, *reply.add_tasks());
+      return;
+    default:
+      reply.set_memory(
+          std::string(text_of(debuggee_->read(request.id(), request.address(), request.count()))));
+  }
+}
+
+}  // namespace reprise

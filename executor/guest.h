@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "agents/abi/monitor.h"
+#include "agents/abi/shared.h"
+#include "executor/watchdog.h"
+#include "hypervisor/kvm/vcpu.h"
+
+/// The physical address of a member of reprise_control or of reprise_shared.
+#define REPRISE_IN_CONTROL(member)                                                \
+  (::reprise::PhysicalAddress{REPRISE_MONITOR_PHYSICAL + REPRISE_CONTROL_OFFSET + \
+                              offsetof(reprise_control, member)})
+#define REPRISE_IN_SHARED(member) \
+  (::reprise::PhysicalAddress{REPRISE_SHARED_PHYSICAL + offsetof(reprise_shared, member)})
+
+namespace reprise {
+
+/// Why the guest stopped. The report is a copy, and nothing in it has been checked.
+struct Stop {
+  enum class Kind { monitor, machine_fault, device_flood, watchdog };
+  Kind kind = Kind::monitor;
+  reprise_report report{};
+
+  bool is(reprise_stop reason) const { return kind == Kind::monitor && report.stop == reason; }
+};
+
+/// A virtual machine with the monitor in its kernel, and the one loop that runs it.
+class Guest {
+ public:
+  /// `memory` must outlive it. Use it on the thread that made it.
+  Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s);
+
+  GuestMemory& memory() { return memory_; }
+  const GuestMemory& memory() const { return memory_; }
+  const Vm& vm() const { return vm_; }
+  Vcpu& vcpu() { return vcpu_; }
+
+  /// Call before the first `resume` of a boot or a run.
+  void begin();
+  /// Runs until the monitor stops, or the guest can go no further.
+  Stop resume(const std::function<void()>& on_dirty_ring_full);
+
+  template <typename T>
+  void write(PhysicalAddress address, const T& value) {
+    memory_.write(address, object_bytes(value));
+  }
+
+  /// What was printed, or as much of its end as the console holds.
+  std::string output(const reprise_report& report) const;
+  std::string message(const reprise_report& report) const;
+
+ private:
+  Stop stop(Stop::Kind kind) const;
+
+  GuestMemory& memory_;
+  Vm vm_;
+  Vcpu vcpu_;
+  Watchdog watchdog_;
+  uint64_t device_accesses_ = 0;
+};
+
+}  // namespace reprise

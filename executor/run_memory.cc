@@ -1,0 +1,110 @@
+#include "executor/run_memory.h"
+
+#include <algorithm>
+
+#include "executor/guest.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint32_t kTaskChangeMoments = 1000;
+
+constexpr std::array<uint8_t, 256> kHitBuckets = [] {
+  constexpr int kStarts[] = {1, 2, 3, 4, 8, 16, 32, 128};
+  std::array<uint8_t, 256> buckets{};
+  for (uint8_t bucket = 0; bucket < 8; ++bucket) {
+    std::fill(buckets.begin() + kStarts[bucket], buckets.end(), bucket);
+  }
+  return buckets;
+}();
+
+template <typename T>
+ByteView counted_array(const GuestMemory& memory, PhysicalAddress count_address,
+                       PhysicalAddress array, uint32_t capacity) {
+  return memory.view(array, std::min(memory.read<uint32_t>(count_address), capacity) * sizeof(T));
+}
+
+void inject_triggers(GuestMemory& memory, const Testcase& testcase) {
+  std::vector<reprise_trigger> triggers;
+  triggers.reserve(testcase.schedule.switches.size() + testcase.faults.size());
+  for (const Switch& change : testcase.schedule.switches) {
+    triggers.push_back({change.at.site, change.delay_us, change.at.hit, REPRISE_SWITCH});
+  }
+  for (const Fault& fault : testcase.faults) {
+    triggers.push_back({fault.at.site, fault.value, fault.at.hit, fault.kind});
+  }
+  if (triggers.empty()) return;
+  triggers.resize(std::min<size_t>(triggers.size(), REPRISE_MAX_TRIGGERS));
+  uint64_t filter = 0;
+  for (const reprise_trigger& trigger : triggers) {
+    filter |= uint64_t{1} << reprise_site_slot(trigger.site) % 64;
+  }
+  const uint32_t count = triggers.size();
+  memory.write(REPRISE_IN_SHARED(triggers), array_bytes(triggers));
+  memory.write(REPRISE_IN_SHARED(header.trigger_count), object_bytes(count));
+  memory.write(REPRISE_IN_SHARED(header.trigger_filter), object_bytes(filter));
+}
+
+void inject_orders(GuestMemory& memory, const Testcase& testcase, const RunOptions& options,
+                   unsigned watch) {
+  if (options.events != EventDetail::search) watch |= REPRISE_WATCH_LOG;
+  if (options.events == EventDetail::trace) watch |= REPRISE_WATCH_TRACE;
+  const std::vector<Priority>& priorities = testcase.schedule.priorities;
+  if (watch == 0 && testcase.entropy == 0 && !options.moments && priorities.empty()) return;
+  reprise_orders orders{.entropy = testcase.entropy,
+                        .watch = watch,
+                        .moments = options.moments ? kTaskChangeMoments + 1 : 0};
+  for (const Priority& priority : priorities) {
+    if (orders.priority_count == REPRISE_MAX_PRIORITIES) break;
+    orders.priorities[orders.priority_count++] = {
+        priority.tid, std::min<uint32_t>(priority.level, REPRISE_MAX_PRIORITY_LEVEL)};
+  }
+  memory.write(REPRISE_IN_CONTROL(orders), object_bytes(orders));
+}
+
+}  // namespace
+
+void inject(GuestMemory& memory, const Testcase& testcase, size_t max_input_bytes,
+            const RunOptions& options, unsigned extra_watch) {
+  const uint32_t size = std::min(testcase.input.size(), max_input_bytes);
+  memory.write(REPRISE_IN_SHARED(input), ByteView(testcase.input).first(size));
+  memory.write(REPRISE_IN_SHARED(header.input_size), object_bytes(size));
+  if (options.comparisons) {
+    memory.write(REPRISE_IN_SHARED(header.log_comparisons), object_bytes(uint8_t{1}));
+  }
+  inject_triggers(memory, testcase);
+  inject_orders(memory, testcase, options, extra_watch);
+}
+
+std::vector<Feature> read_features(const GuestMemory& memory) {
+  std::vector<Feature> features =
+      array_from<Feature>(counted_array<uint32_t>(memory, REPRISE_IN_SHARED(header.touched_count),
+                                                  REPRISE_IN_SHARED(touched), REPRISE_MAX_TOUCHED));
+  const ByteView counters = memory.view(REPRISE_IN_SHARED(counters), REPRISE_COUNTERS);
+  for (Feature& feature : features) {
+    const uint32_t counter = feature % REPRISE_COUNTERS;
+    feature = counter * 8 + kHitBuckets[counters[counter]];
+  }
+  return features;
+}
+
+std::vector<Comparison> read_comparisons(const GuestMemory& memory) {
+  std::vector<Comparison> comparisons = array_from<Comparison>(
+      counted_array<Comparison>(memory, REPRISE_IN_SHARED(header.comparison_count),
+                                REPRISE_IN_SHARED(comparisons), REPRISE_MAX_COMPARISONS));
+  std::erase_if(comparisons, [](const Comparison& entry) {
+    const size_t limit = entry.kind == REPRISE_COMPARE_MEMORY ? REPRISE_COMPARISON_BYTES : 8;
+    return entry.kind > REPRISE_COMPARE_MEMORY || entry.left_size > limit ||
+           entry.right_size > limit;
+  });
+  return comparisons;
+}
+
+void append_events(const GuestMemory& memory, std::vector<Event>& events) {
+  const ByteView log = counted_array<Event>(memory, REPRISE_IN_SHARED(header.event_count),
+                                            REPRISE_IN_SHARED(events), REPRISE_MAX_EVENTS);
+  const auto* first = reinterpret_cast<const Event*>(log.data());
+  events.insert(events.end(), first, first + log.size() / sizeof(Event));
+}
+
+}  // namespace reprise

@@ -1,0 +1,159 @@
+#include "executor/verdict.h"
+
+#include <fmt/core.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+namespace reprise {
+namespace {
+
+constexpr size_t kFailedStackBytes = size_t{64} << 10;
+constexpr size_t kMostBlockedTasks = 64;
+
+/// glibc keeps the owner's thread id in a mutex's third word.
+std::optional<uint32_t> awaited_owner(const GuestTask& task) {
+  const reprise_user_frame frame = task.frame();
+  if (!task.blocked() || frame.syscall != SYS_futex || (frame.rsi & 0x7f) != 0 ||
+      static_cast<uint32_t>(frame.rdx) != 2 || frame.r10 != 0) {
+    return std::nullopt;
+  }
+  const Bytes mutex = task.read(frame.rdi, 12);
+  if (mutex.size() < 12) return std::nullopt;
+  return load<uint32_t>(&mutex[8]);
+}
+
+void conclude(Outcome& outcome, Verdict verdict, Cause cause) {
+  outcome.verdict = verdict;
+  outcome.cause = cause;
+}
+
+/// `cycle` comes first, then the harness, then the other blocked tasks.
+void conclude_deadlock(const KernelView& kernel, const reprise_report& report,
+                       std::vector<GuestTask> cycle, Outcome& outcome) {
+  conclude(outcome, Verdict::deadlock, Cause::deadlock);
+  outcome.code = static_cast<int>(cycle.size());
+  std::vector<GuestTask> others = GuestTask::scheduled(kernel);
+  std::erase_if(others, [&](const GuestTask& task) {
+    return !task.blocked() || std::ranges::count(cycle, task.address(), &GuestTask::address) != 0;
+  });
+  const auto harness = std::ranges::find(others, report.harness_task, &GuestTask::address);
+  if (harness != others.end()) std::rotate(others.begin(), harness, harness + 1);
+  cycle.insert(cycle.end(), others.begin(), others.end());
+  for (size_t i = 0; i < cycle.size() && i < kMostBlockedTasks; ++i) {
+    outcome.tasks.push_back(cycle[i].state(kFailedStackBytes));
+  }
+}
+
+/// The harness has long been waiting for something other than the clock, in a guest that is mostly
+/// idle. Tasks that wake on timers meanwhile make no difference.
+bool harness_is_stranded(const GuestTask& harness, const reprise_report& report) {
+  const uint64_t elapsed_ns = report.now_ns - report.start_ns;
+  const int64_t call = harness.frame().syscall;
+  return harness.blocked() && call != SYS_nanosleep && call != SYS_clock_nanosleep &&
+         report.now_ns - report.harness_left_ns > elapsed_ns / 2 && report.idle_ns > elapsed_ns / 2;
+}
+
+bool sanitizer_ran_out_of_memory(std::string_view output) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{
+          "Sanitizer: out-of-memory", "Sanitizer: out of memory",
+          "Sanitizer: allocation-size-too-big", "Sanitizer: detected memory leaks",
+          "instance of 'std::bad_alloc'"},
+      [&](std::string_view phrase) { return output.find(phrase) != output.npos; });
+}
+
+void judge_broken_machine(Guest& guest, const Stop& stop, Outcome& outcome) {
+  if (stop.kind == Stop::Kind::device_flood) {
+    outcome.message = "the guest kept accessing devices that do not exist";
+    return conclude(outcome, Verdict::hang, Cause::busy_budget);
+  }
+  const CpuPosition position = guest.vcpu().position();
+  if (stop.kind == Stop::Kind::watchdog) {
+    outcome.message = fmt::format(
+        "{} code near {:#x} spins with neither instrumentation nor system calls, so virtual time "
+        "stands still",
+        position.user_mode ? "user" : "kernel", position.rip);
+    return conclude(outcome, Verdict::hang, Cause::watchdog);
+  }
+  outcome.message = fmt::format("the guest's CPU halted or shut down at {:#x}", position.rip);
+  conclude(outcome, Verdict::crash, Cause::machine_fault);
+}
+
+}  // namespace
+
+std::vector<GuestTask> find_lock_cycle(const KernelView& kernel) {
+  std::map<uint32_t, std::pair<GuestTask, uint32_t>> waiting;
+  for (const GuestTask& task : GuestTask::scheduled(kernel)) {
+    if (const auto owner = awaited_owner(task)) waiting.try_emplace(task.tid(), task, *owner);
+  }
+  for (const auto& [first, unused] : waiting) {
+    std::vector<GuestTask> chain;
+    for (auto link = waiting.find(first); link != waiting.end() && chain.size() < waiting.size();
+         link = waiting.find(link->second.second)) {
+      chain.push_back(link->second.first);
+      if (link->second.second == first) return chain;
+    }
+  }
+  return {};
+}
+
+void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome& outcome) {
+  if (stop.kind != Stop::Kind::monitor) return judge_broken_machine(guest, stop, outcome);
+  const reprise_report& report = stop.report;
+  const bool stalled = stop.is(REPRISE_STOP_BUSY_BUDGET) || stop.is(REPRISE_STOP_IDLE_BUDGET);
+  if (report.lock_waiters != 0 &&
+      (stalled || stop.is(REPRISE_STOP_FINISHED) || stop.is(REPRISE_STOP_LOCK_WAIT))) {
+    std::vector<GuestTask> cycle = find_lock_cycle(kernel);
+    if (!cycle.empty()) return conclude_deadlock(kernel, report, std::move(cycle), outcome);
+  }
+  if (stop.is(REPRISE_STOP_FINISHED)) return;
+  const GuestTask harness(kernel, report.harness_task);
+  if (stalled && harness_is_stranded(harness, report)) {
+    return conclude_deadlock(kernel, report, {}, outcome);
+  }
+
+  outcome.code = report.code;
+  outcome.message = guest.message(report);
+  switch (report.stop) {
+    case REPRISE_STOP_SIGNAL:
+      outcome.fault_address = report.address;
+      conclude(outcome,
+               report.code == SIGABRT && sanitizer_ran_out_of_memory(outcome.output)
+                   ? Verdict::memory
+                   : Verdict::crash,
+               Cause::signal);
+      break;
+    case REPRISE_STOP_EXIT:
+      conclude(outcome, Verdict::crash, Cause::exit);
+      break;
+    case REPRISE_STOP_INVARIANT:
+      conclude(outcome, Verdict::logic, Cause::invariant);
+      break;
+    case REPRISE_STOP_REPORTED:
+      conclude(outcome, Verdict::crash, Cause::reported);
+      break;
+    case REPRISE_STOP_PANIC:
+      conclude(outcome, Verdict::crash, Cause::kernel_panic);
+      break;
+    case REPRISE_STOP_OUT_OF_MEMORY:
+      conclude(outcome, Verdict::memory, Cause::out_of_memory);
+      break;
+    case REPRISE_STOP_BUSY_BUDGET:
+      conclude(outcome, Verdict::hang, Cause::busy_budget);
+      break;
+    case REPRISE_STOP_IDLE_BUDGET:
+      conclude(outcome, Verdict::hang, Cause::idle_budget);
+      break;
+    default:
+      outcome.message = "the guest shut itself down";
+      conclude(outcome, Verdict::crash, Cause::machine_fault);
+  }
+  const GuestTask culprit =
+      stop.is(REPRISE_STOP_IDLE_BUDGET) ? harness : GuestTask(kernel, report.task);
+  if (culprit.has_memory()) outcome.tasks.push_back(culprit.state(kFailedStackBytes));
+}
+
+}  // namespace reprise

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "executor/guest.h"
+#include "executor/guest_task.h"
+
+namespace reprise {
+
+/// The tasks that wait in a ring for each other's pthread mutexes; none if there is no such ring.
+std::vector<GuestTask> find_lock_cycle(const KernelView& kernel);
+
+/// Fills in the verdict, its cause and the tasks involved, for a run that ended at `stop`.
+/// `outcome.output` is already there.
+void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome& outcome);
+
+}  // namespace reprise

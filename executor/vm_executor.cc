@@ -1,0 +1,121 @@
+#include "executor/vm_executor.h"
+
+#include <chrono>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "executor/run_memory.h"
+#include "executor/verdict.h"
+#include "model/tracebacks.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint64_t kRunPatienceS = 10;
+constexpr auto kLongestBatch = std::chrono::milliseconds(200);
+constexpr size_t kMostTracedEvents = 4'000'000;
+constexpr size_t kMostMoments = 2000;
+constexpr size_t kMomentStackBytes = size_t{8} << 10;
+
+uint64_t digest_of(const Outcome& outcome, const reprise_report& report) {
+  const uint64_t summary[] = {
+      static_cast<uint64_t>(outcome.verdict), static_cast<uint64_t>(outcome.cause),
+      static_cast<uint64_t>(outcome.code), outcome.virtual_ns, report.path_hash};
+  const uint64_t digest = hash64(array_bytes(outcome.features), hash64(object_bytes(summary)));
+  return outcome.output.empty() ? digest : hash64(bytes_of(outcome.output), digest);
+}
+
+}  // namespace
+
+VmExecutor::VmExecutor(const SavedRam& ram, const CpuState& cpu, TargetSettings settings)
+    : settings_(std::move(settings)),
+      memory_(ram.size(), ram.file()),
+      guest_(memory_, cpu.profile, kRunPatienceS),
+      resetter_(guest_.vm(), guest_.vcpu(), memory_, cpu),
+      kernel_(memory_) {
+  if (memory_.read<uint64_t>(REPRISE_IN_CONTROL(version)) != REPRISE_MONITOR_VERSION) {
+    throw UsageError("the snapshot was made by a newer Reprise");
+  }
+}
+
+std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
+                                          const RunOptions& options) {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestBatch;
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(testcases.size());
+  for (const Testcase& testcase : testcases) {
+    outcomes.push_back(run_one(testcase, options, Omission::nothing));
+    if (std::chrono::steady_clock::now() > deadline) break;
+  }
+  return outcomes;
+}
+
+std::vector<std::string> VmExecutor::check_reset(const Testcase& testcase, Omission omission) {
+  run_one(testcase, {}, omission);
+  needs_reset_ = omission != Omission::nothing;
+  return resetter_.differences_from_snapshot();
+}
+
+void VmExecutor::begin(const Testcase& testcase, const RunOptions& options, unsigned extra_watch) {
+  if (needs_reset_) resetter_.reset(CpuChanges::anything);
+  needs_reset_ = true;
+  outcome_ = {};
+  inject(memory_, testcase, settings_.max_input_bytes, options, extra_watch);
+  guest_.begin();
+}
+
+bool VmExecutor::is_for_debugger(const Stop& stop) {
+  return stop.is(REPRISE_STOP_MARK) || stop.is(REPRISE_STOP_STEP) ||
+         stop.is(REPRISE_STOP_BREAKPOINT);
+}
+
+Stop VmExecutor::resume() {
+  while (true) {
+    const Stop stop = guest_.resume([this] { resetter_.make_room_in_ring(); });
+    if (stop.is(REPRISE_STOP_LOG_FULL)) {
+      take_events();
+      guest_.write(REPRISE_IN_SHARED(header.event_count), uint32_t{0});
+    } else if (stop.is(REPRISE_STOP_MOMENT)) {
+      take_moment(stop.report);
+    } else if (!stop.is(REPRISE_STOP_LOCK_WAIT) || !find_lock_cycle(kernel_).empty()) {
+      return stop;
+    }
+  }
+}
+
+void VmExecutor::take_events() {
+  if (outcome_.events.size() < kMostTracedEvents) append_events(memory_, outcome_.events);
+}
+
+void VmExecutor::take_moment(const reprise_report& report) {
+  if (outcome_.moments.size() >= kMostMoments) return;
+  const auto pending = memory_.read<uint32_t>(REPRISE_IN_SHARED(header.event_count));
+  outcome_.moments.push_back(
+      {outcome_.events.size() + pending, GuestTask(kernel_, report.task).state(kMomentStackBytes)});
+}
+
+Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options,
+                            Omission omission) {
+  begin(testcase, options);
+  const Stop stop = resume();
+  const reprise_report& report = stop.report;
+  take_events();
+  Outcome outcome = std::move(outcome_);
+  outcome.virtual_ns = report.now_ns - report.start_ns;
+  outcome.busy_ns = outcome.virtual_ns - report.idle_ns;
+  outcome.output = guest_.output(report);
+  outcome.features = read_features(memory_);
+  if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
+  judge_run(guest_, kernel_, stop, outcome);
+  report_traceback(outcome, settings_);
+  outcome.digest = digest_of(outcome, report);
+  if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
+
+  const bool stayed_in_user_mode = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
+  outcome.dirty_pages = resetter_.reset(
+      stayed_in_user_mode ? CpuChanges::user_state : CpuChanges::anything, omission);
+  needs_reset_ = false;
+  return outcome;
+}
+
+}  // namespace reprise

@@ -1,0 +1,41 @@
+#include "executor/watchdog.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/error.h"
+
+namespace reprise {
+
+Watchdog::Watchdog(uint64_t patience_s) : patience_s_(patience_s) {
+  // KVM_RUN returns for a signal even with SA_RESTART; nothing else should.
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) {};
+  action.sa_flags = SA_RESTART;
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = SIGRTMIN;
+  event._sigev_un._tid = ::gettid();
+  const itimerspec every_second{{1, 0}, {1, 0}};
+  if (::sigaction(SIGRTMIN, &action, nullptr) < 0 ||
+      ::timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) < 0 ||
+      ::timer_settime(timer_, 0, &every_second, nullptr) < 0) {
+    throw_errno("cannot start the watchdog");
+  }
+}
+
+Watchdog::~Watchdog() { ::timer_delete(timer_); }
+
+bool Watchdog::is_stuck(uint64_t progress) {
+  timespec now{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  if (!has_sample_ || progress != progress_) {
+    has_sample_ = true;
+    progress_ = progress;
+    since_s_ = now.tv_sec;
+  }
+  return now.tv_sec - since_s_ >= patience_s_;
+}
+
+}  // namespace reprise

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+
+namespace reprise {
+
+/// Notices a guest that spins without moving virtual time.
+///
+/// It interrupts the creating thread once per second of that thread's CPU time, so a run pays no
+/// system call for it and a loaded host does not set it off.
+class Watchdog {
+ public:
+  explicit Watchdog(uint64_t patience_s);
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog();
+
+  void begin_run() { has_sample_ = false; }
+
+  /// Call when a signal interrupts the guest, with a value that changes as it makes progress.
+  bool is_stuck(uint64_t progress);
+
+ private:
+  timer_t timer_{};
+  uint64_t patience_s_;
+  bool has_sample_ = false;
+  uint64_t progress_ = 0;
+  uint64_t since_s_ = 0;
+};
+
+}  // namespace reprise

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "base/fd.h"
+#include "base/mapping.h"
+#include "hypervisor/ram.h"
+
+namespace reprise {
+
+/// A guest's RAM, and the set of its pages that may differ from the saved copy.
+///
+/// KVM does not log the host's own writes, so this class offers no way to write that skips the set.
+class GuestMemory {
+ public:
+  /// Zeroed RAM with no saved copy, to boot in.
+  explicit GuestMemory(uint64_t ram_bytes);
+  /// A copy-on-write view of `saved`, a file that holds all of RAM and that workers can share.
+  GuestMemory(uint64_t ram_bytes, const Fd& saved);
+
+  uint64_t size() const { return ram_bytes_; }
+  bool has_saved_copy() const { return saved_ != nullptr; }
+  /// For KVM's memory slots.
+  uintptr_t host_address() const { return reinterpret_cast<uintptr_t>(ram_); }
+
+  /// Empty if any of the range lies outside RAM. Guest memory stands still while the vCPU does.
+  ByteView view(PhysicalAddress address, uint64_t size) const;
+  /// Zero if the address lies outside RAM.
+  template <typename T>
+  T read(PhysicalAddress address) const {
+    const ByteView bytes = view(address, sizeof(T));
+    return bytes.empty() ? T{} : load<T>(bytes.data());
+  }
+
+  /// The range must lie in RAM.
+  void write(PhysicalAddress address, ByteView bytes);
+  /// Changes the saved copy too, for this worker alone, so that the change survives resets.
+  void write_through(PhysicalAddress address, uint8_t byte);
+
+  const uint8_t* page(PageNumber number) const { return ram_ + number * kPageBytes; }
+  const uint8_t* saved_page(PageNumber number) const { return saved_ + number * kPageBytes; }
+  void write_page(PageNumber number, const uint8_t* contents);
+  /// Makes the page equal to its saved copy, and returns whether it differed.
+  bool restore_page(PageNumber number);
+
+  void mark_dirty(PageNumber number);
+  const std::vector<PageNumber>& dirty_pages() const { return dirty_; }
+  void forget_dirty_pages();
+
+  /// The pages that have ever been touched, in order; all others are as they were mapped.
+  std::vector<PageNumber> touched_pages() const;
+
+ private:
+  uint64_t ram_bytes_;
+  Mapping reservation_;
+  uint8_t* ram_;
+  uint8_t* saved_ = nullptr;
+  std::vector<PageNumber> dirty_;
+  std::vector<bool> is_dirty_;
+};
+
+}  // namespace reprise

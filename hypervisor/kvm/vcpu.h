@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/mapping.h"
+#include "hypervisor/kvm/cpu_state.h"
+#include "hypervisor/kvm/vm.h"
+
+struct kvm_run;
+
+namespace reprise {
+
+enum class Exit {
+  halt,
+  /// A port, MMIO or MSR access. Nothing is there, and it has been answered accordingly.
+  absent_device,
+  dirty_ring_full,
+  signal,
+  /// A triple fault, or a state or an instruction that KVM cannot handle.
+  broken,
+};
+
+/// Where a stopped vCPU is, for a guest that could not say so itself.
+struct CpuPosition {
+  bool user_mode = false;
+  uint64_t rip = 0;
+};
+
+/// The machine's one CPU. Use it from one thread.
+class Vcpu {
+ public:
+  /// Throws UsageError, naming the features, if the host cannot offer `profile`.
+  Vcpu(const Vm& vm, CpuProfile profile);
+
+  const Fd& fd() const { return fd_; }
+
+  void start_at(const EntryPoint& entry);
+  Exit run();
+
+  CpuPosition position();
+  /// Host-specific bits are normalised, so a state can be compared and moved to another host.
+  CpuState save();
+  /// Throws UsageError if `state` is malformed.
+  void restore(const CpuState& state);
+  /// Restores only what a guest can change without a system call, which takes one ioctl where
+  /// `restore` takes four. `state` has been through `restore`, and the vCPU stopped at a halt.
+  void restore_user_state(const CpuState& state);
+
+ private:
+  kvm_run& shared() const;
+  void answer_absent_device();
+  void settle();
+  void restore_msrs(const std::vector<Msr>& msrs);
+
+  CpuProfile profile_;
+  Fd fd_;
+  Mapping shared_;
+  bool access_pending_ = false;
+};
+
+}  // namespace reprise

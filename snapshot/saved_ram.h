@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/fd.h"
+#include "hypervisor/ram.h"
+
+namespace reprise {
+
+/// A snapshot's RAM as a sparse file in memory, for GuestMemory to map.
+class SavedRam {
+ public:
+  explicit SavedRam(uint64_t ram_bytes);
+
+  /// `contents` holds one page for each of `pages`.
+  void put(std::span<const PageNumber> pages, ByteView contents);
+
+  uint64_t size() const { return ram_bytes_; }
+  const Fd& file() const { return file_; }
+
+ private:
+  uint64_t ram_bytes_;
+  Fd file_;
+};
+
+}  // namespace reprise
