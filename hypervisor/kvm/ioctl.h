@@ -1,5 +1,11 @@
 #pragma once
 
+// Some releases of the headers put an empty struct before each flexible array. In C++ that takes a
+// byte, which changes the structures' sizes and with them the ioctl numbers.
+#include <linux/stddef.h>
+#undef __DECLARE_FLEX_ARRAY
+#define __DECLARE_FLEX_ARRAY(type, name) type name[]
+
 #include <linux/kvm.h>
 #include <sys/ioctl.h>
 
@@ -9,6 +15,8 @@
 #include "base/fd.h"
 
 namespace reprise {
+
+static_assert(sizeof(kvm_cpuid2) == 8 && sizeof(kvm_msrs) == 8 && sizeof(kvm_xsave) == 4096);
 
 /// Throws HostError, naming the request, if it fails.
 template <typename Argument>
