@@ -5,6 +5,9 @@
 namespace reprise {
 
 // NAME_command() is defined in cli/NAME_command.cc and listed in cli/main.cc.
+Command replay_command();
+Command minimize_command();
+Command export_command();
 Command cc_command();
 Command cxx_command();
 Command targets_command();

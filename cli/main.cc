@@ -16,6 +16,9 @@ std::vector<Command> all_commands() {
   commands.push_back(targets_command());
   commands.push_back(fuzz_command());
   commands.push_back(run_inputs_command());
+  commands.push_back(replay_command());
+  commands.push_back(minimize_command());
+  commands.push_back(export_command());
   commands.push_back(snapshot_command());
   commands.push_back(corpus_command());
   commands.push_back(engine_command());
