@@ -41,11 +41,14 @@ struct OptionDeclarer {
     return number<double>(amount, "NUMBER");
   }
   CLI::Option* operator()(std::vector<std::string>* list) const {
-    CLI::Option* option = app.add_option_function<std::string>(
-        argument.names, [list](const std::string& item) { list->push_back(item); }, argument.help);
+    const auto append = [list](const CLI::results_t& items) {
+      list->insert(list->end(), items.begin(), items.end());
+      return true;
+    };
+    CLI::Option* option = app.add_option(argument.names, append, argument.help)->type_name("TEXT");
     // A repeatable flag takes one value each time, or it would swallow the positionals after it.
     if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
-    return option->trigger_on_parse();
+    return option->take_all();
   }
 
   template <typename Number, typename Variable>

@@ -1,5 +1,6 @@
 /* The console is a ring in memory, so printing costs no exit. */
 #include <asm/errno.h>
+#include <asm/poll.h>
 
 #include "agents/monitor/monitor.h"
 
@@ -32,3 +33,8 @@ long hook_devkmsg_write(void* request, void* iterator) {
   REPORT->now_ns += done * kOutputByteNs;
   return done == 0 && size != 0 ? -EFAULT : (long)done;
 }
+
+/* Like a pipe, it cannot seek and is always ready for more. glibc's dprintf gives up on a file that
+ * answers lseek with any other error, and an event loop would wait for ever to write its log. */
+long hook_devkmsg_llseek(void) { return -ESPIPE; }
+unsigned hook_devkmsg_poll(void) { return POLLOUT | POLLWRNORM; }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "binary/elf_file.h"
+#include "guest_images/kernel/time_stamps.h"
 #include "guest_images/manifest/table.h"
 #include "guest_images/text.h"
 
@@ -56,7 +57,7 @@ class ModuleCollector {
     Bytes contents = read_file(kernel_.modules / found->second);
     for (const std::string& needed : module_dependencies(ElfFile(contents, name))) add(needed);
     load_order_.push_back("/reprise/modules/" + name + ".ko");
-    tree_.put(load_order_.back(), {.contents = std::move(contents)});
+    tree_.put(load_order_.back(), {.contents = without_time_stamps(std::move(contents), name)});
   }
 
   const Words& load_order() const { return load_order_; }
