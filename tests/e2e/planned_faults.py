@@ -1,0 +1,39 @@
+"""Writes a test case with one chosen fault, in the form of a finding that `reprise run` accepts."""
+
+import ctypes
+import struct
+from pathlib import Path
+
+# reprise_action and the sites, from agents/abi/abi.h.
+KILL = 1
+TRUNCATE_FILE, CORRUPT_FILE, JUMP_CLOCK = 9, 10, 11
+DROP, DELAY, DUPLICATE, REORDER, CORRUPT, PARTITION = range(12, 18)
+PACKET = 3 << 48 | 6
+GETUID = 1 << 48 | 102
+GETPPID = 1 << 48 | 110
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)
+
+
+def _message(*fields: int | bytes) -> bytes:
+    """Protobuf, with the fields numbered from 1."""
+    return b"".join(
+        _varint(number << 3) + _varint(value % 2**64)
+        if isinstance(value, int)
+        else _varint(number << 3 | 2) + _varint(len(value)) + value
+        for number, value in enumerate(fields, 1)
+    )
+
+
+def write_case(folder: Path, data: bytes, action: int, site: int, hit: int, value: int = 0) -> Path:
+    record = _message(_message(data, _message(action, site, hit, value)))
+    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
+    xxh64.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+    xxh64.restype = ctypes.c_uint64
+    header = struct.pack("<8sQQQ", b"RPRSFIND", 1, len(record), xxh64(record, len(record), 0))
+    folder.mkdir()
+    (folder / "record").write_bytes(header + record)
+    (folder / "finding.json").write_text("{}")
+    return folder
