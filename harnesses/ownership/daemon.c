@@ -3,7 +3,6 @@
 
 #include <err.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,9 +22,9 @@ static const char* change_state(const char* verb, struct vm* vm) {
 
 static const char* answer(char* line, int* user) {
   char* rest;
-  const char* verb = strtok_r(line, " \n", &rest);
-  const char* name = strtok_r(NULL, " \n", &rest);
-  const char* argument = strtok_r(NULL, " \n", &rest);
+  const char* verb = strtok_r(line, " ", &rest);
+  const char* name = strtok_r(NULL, " ", &rest);
+  const char* argument = strtok_r(NULL, " ", &rest);
   if (name == NULL) return "error: too few words";
   if (*user == kNobody) {
     if (strcmp(verb, "login") == 0) *user = find_user(name);
@@ -45,17 +44,31 @@ static const char* answer(char* line, int* user) {
   return reply;
 }
 
+/* Answers every whole line in `text` with one send. Returns what is left over. */
+static char* answer_lines(int connection, char* text, const char* end, int* user) {
+  char replies[kMaxReplyBytes * kMaxBatchBytes];
+  char* next = replies;
+  for (char* newline; (newline = memchr(text, '\n', end - text)) != NULL; text = newline + 1) {
+    *newline = '\0';
+    next = stpcpy(next, answer(text, user));
+    *next++ = '\n';
+  }
+  send(connection, replies, next - replies, MSG_NOSIGNAL);
+  return text;
+}
+
 static void* serve_connection(void* argument) {
   const int connection = (int)(intptr_t)argument;
-  FILE* requests = fdopen(connection, "r");
-  if (requests == NULL) err(1, "fdopen");
   int user = kNobody;
-  char line[kMaxLineBytes + 1];
-  while (fgets(line, sizeof line, requests) != NULL) {
-    const int size = snprintf(line, sizeof line, "%s\n", answer(line, &user));
-    if (send(connection, line, size, MSG_NOSIGNAL) != size) break;
+  char text[kMaxBatchBytes];
+  size_t held = 0;
+  for (ssize_t size; (size = read(connection, text + held, sizeof text - held)) > 0;) {
+    const char* end = text + held + size;
+    const char* rest = answer_lines(connection, text, end, &user);
+    held = end - rest;
+    memmove(text, rest, held);
   }
-  fclose(requests);
+  close(connection);
   return NULL;
 }
 

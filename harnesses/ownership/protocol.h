@@ -1,4 +1,5 @@
 /* A client sends one request per line and gets one line back, which starts with "ok" or "error".
+ * It may send a batch of requests before it reads their replies.
  *
  *   login USER                      once, before anything else
  *   create VM, delete VM, transfer VM USER
@@ -7,7 +8,7 @@
 
 #include <arpa/inet.h>
 
-enum { kMaxLineBytes = 64, kUserCount = 2 };
+enum { kMaxBatchBytes = 512, kMaxReplyBytes = 32, kUserCount = 2 };
 
 static const char* const kUserNames[kUserCount] = {"alice", "bob"};
 
