@@ -14,6 +14,8 @@ Command targets_command();
 Command run_inputs_command();
 Command snapshot_command();
 Command engine_command();
+Command bench_command();
+Command bench_here_command();
 Command fuzz_command();
 Command corpus_command();
 

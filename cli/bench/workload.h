@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace reprise {
+
+/// A folder with jsmn built for each fuzzer that is installed, and the seeds and dictionary that
+/// they all get.
+class Workload {
+ public:
+  enum class Contender { reprise, afl_fork_server, afl_persistent, libfuzzer };
+  static constexpr Contender kContenders[] = {Contender::reprise, Contender::afl_fork_server,
+                                              Contender::afl_persistent, Contender::libfuzzer};
+  static std::string name_of(Contender contender);
+
+  explicit Workload(fs::path folder) : folder_(std::move(folder)) {}
+
+  void prepare(const std::string& accel) const;
+  bool has(Contender contender) const { return fs::exists(target_of(contender)); }
+  /// What the contenders execute, besides this program.
+  std::vector<fs::path> programs() const;
+
+  /// Fuzzes for `seconds`, by the fuzzer's own count. `accel` is for Reprise.
+  double runs_per_second(Contender contender, unsigned seconds, const std::string& accel) const;
+
+ private:
+  fs::path target_of(Contender contender) const;
+  void build_peer(Contender contender, std::vector<std::string> command) const;
+
+  fs::path folder_;
+};
+
+}  // namespace reprise
