@@ -8,6 +8,7 @@
 #include "cli/session.h"
 #include "fuzzer/corpus/distill.h"
 #include "fuzzer/corpus/seeds.h"
+#include "fuzzer/protocols/conversation_model.h"
 
 namespace reprise {
 namespace {
@@ -23,12 +24,13 @@ struct CorpusArguments {
 class CorpusReader {
  public:
   explicit CorpusReader(const CorpusArguments& arguments)
-      : session_(arguments.target, arguments.accel) {}
+      : session_(arguments.target, arguments.accel),
+        model_(make_input_model(session_.settings())) {}
 
   /// Without `with_plans`, each input runs with no schedule, faults or entropy.
   std::vector<Specimen> measure(const std::vector<fs::path>& paths, bool with_plans) {
     std::vector<NamedTestcase> files =
-        load_seeds(paths, session_.settings().max_input_bytes, nullptr);
+        load_seeds(paths, session_.settings().max_input_bytes, model_.get());
     for (NamedTestcase& file : files) {
       if (!with_plans) file.testcase = {.input = std::move(file.testcase.input)};
     }
@@ -37,6 +39,7 @@ class CorpusReader {
 
  private:
   Session session_;
+  std::unique_ptr<InputModel> model_;
 };
 
 /// Finds mistakes before the guest is booted.

@@ -8,6 +8,7 @@
 #include "cli/fuzz_supervisor.h"
 #include "cli/session.h"
 #include "fuzzer/mutators/dictionary.h"
+#include "fuzzer/protocols/conversation_model.h"
 #include "triage/finding_store.h"
 
 namespace reprise {
@@ -79,7 +80,9 @@ int run_fuzz(const FuzzArguments& arguments) {
 
   Session session(arguments.target, arguments.accel);
   const TargetSettings& target = session.settings();
+  const std::unique_ptr<InputModel> model = make_input_model(target);
   options.target = target;
+  options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);
   std::vector<fs::path> seed_paths = session.seeds();
   seed_paths.insert(seed_paths.end(), arguments.seeds.begin(), arguments.seeds.end());

@@ -9,8 +9,8 @@ constexpr size_t kMaxStudies = 384;
 
 // What each kind of progress is worth to the activity and the edits that made it.
 constexpr double kNewCounterReward = 1;
-constexpr double kNewHitCountReward = 0.5;
-constexpr double kShrinkReward = 0.2;
+constexpr double kNewHitCountReward = 0.2;
+constexpr double kShrinkReward = 0.1;
 constexpr double kHandoverReward = 0.25;
 constexpr double kSequenceReward = 0.05;
 

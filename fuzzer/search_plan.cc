@@ -95,7 +95,7 @@ Round Search::plan() {
   plan_first_runs(round, size);
   corpus_.reweigh(runs_);
   const double follow_up_merit = activities_.merit(static_cast<size_t>(Activity::follow_up));
-  plan_follow_ups(round, static_cast<size_t>(size * std::min(follow_up_merit / 6, 0.5)) + 1);
+  plan_follow_ups(round, static_cast<size_t>(size * std::min(follow_up_merit / 6, 0.5)) + 2);
   // A visit may yield nothing but repeats.
   for (size_t visits = 0; round.size() < size && visits < size; ++visits) {
     const EntryId id = corpus_.select(rng_);
@@ -134,7 +134,7 @@ void Search::plan_first_runs(Round& round, size_t size) {
 }
 
 void Search::plan_follow_ups(Round& round, size_t count) {
-  for (; count > 0; --count) {
+  for (const size_t goal = round.size() + count; round.size() < goal;) {
     std::optional<ComparisonSolver::FollowUp> next = solver_.next_follow_up();
     if (!next) return;
     offer(round.probing, {Activity::follow_up, next->parent, {}, next->replaced},

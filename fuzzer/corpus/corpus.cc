@@ -7,6 +7,18 @@
 namespace reprise {
 namespace {
 
+/// The most of all selections that go to entries which only reached a new number of hits.
+constexpr double kMaxHitCountShare = 1.0 / 3;
+
+/// A long input costs little more to run, but each edit of it is less likely to matter.
+uint64_t size_cost_ns(const Entry& entry) { return 200 * entry.testcase.input.size(); }
+
+uint64_t own_cost_ns(const Entry& entry) {
+  return Corpus::cost_ns(entry.busy_ns) + size_cost_ns(entry);
+}
+
+bool reaches_new_code(const Entry& entry) { return entry.is_seed || entry.found_counter; }
+
 /// The lower, the better an entry stands for a feature.
 double bulk_of(const Entry& entry) {
   const Testcase& testcase = entry.testcase;
@@ -46,7 +58,7 @@ void Corpus::make_selectable(EntryId id) {
 void Corpus::charge(EntryId id, const Outcome& outcome) {
   Entry& entry = entries_[id];
   if (outcome.verdict != Verdict::hang || outcome.cause == Cause::idle_budget) {
-    entry.spent_ns += cost_ns(outcome.busy_ns);
+    entry.spent_ns += cost_ns(outcome.busy_ns) + size_cost_ns(entry);
     return;
   }
   // At its true cost, one unlucky child would banish a good entry. So the charge starts at a few
@@ -56,21 +68,20 @@ void Corpus::charge(EntryId id, const Outcome& outcome) {
 }
 
 double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
-  const double effort = static_cast<double>(entry.spent_ns + 16 * cost_ns(entry.busy_ns)) /
+  const double effort = static_cast<double>(entry.spent_ns + 16 * own_cost_ns(entry)) /
                         static_cast<double>(typical_cost_ns_);
   double wear = effort;
   if (!uniform_) {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);
-    wear *= 1 + static_cast<double>(std::bit_width(entry.testcase.input.size() / 128)) / 4;
-    wear /= 1 + static_cast<double>(std::bit_width(entry.owned_features)) / 4;
-    if (!entry.found_counter && !entry.is_seed) wear *= 2;
-    if (entry.owned_features == 0 && !entry.is_seed) wear *= 8;
+    wear /= 1 + static_cast<double>(std::bit_width(entry.owned_features)) / 8;
+    if (entry.owned_features == 0 && !entry.is_seed) wear *= 4;
   }
   return 1 / (wear * wear);
 }
 
 void Corpus::add_candidate(EntryId id, double weight) {
+  if (!reaches_new_code(entries_[id])) weight *= hit_count_scale_;
   candidates_.push_back(id);
   running_weights_.push_back((running_weights_.empty() ? 0 : running_weights_.back()) + weight);
 }
@@ -80,7 +91,7 @@ void Corpus::reweigh(uint64_t runs_done) {
   next_reweigh_ = runs_done + (coverage_.features().size() + 4 * entries_.size()) / 128;
 
   std::vector<uint64_t> costs(entries_.size());
-  std::ranges::transform(entries_, costs.begin(), cost_ns, &Entry::busy_ns);
+  std::ranges::transform(entries_, costs.begin(), own_cost_ns);
   std::nth_element(costs.begin(), costs.begin() + costs.size() / 2, costs.end());
   typical_cost_ns_ = costs[costs.size() / 2];
 
@@ -89,10 +100,21 @@ void Corpus::reweigh(uint64_t runs_done) {
     const auto [runs, owner] = coverage_.at(feature);
     if (owner != kNoEntry) rarest_runs[owner] = std::min(rarest_runs[owner], runs);
   }
+  std::vector<double> weights(entries_.size());
+  double code_total = 0;
+  double hit_count_total = 0;
+  for (EntryId id = 0; id < entries_.size(); ++id) {
+    if (!entries_[id].selectable) continue;
+    weights[id] = weight(entries_[id], rarest_runs[id]);
+    (reaches_new_code(entries_[id]) ? code_total : hit_count_total) += weights[id];
+  }
+  const double allowed = code_total * kMaxHitCountShare / (1 - kMaxHitCountShare);
+  hit_count_scale_ = code_total > 0 && hit_count_total > allowed ? allowed / hit_count_total : 1;
+
   candidates_.clear();
   running_weights_.clear();
   for (EntryId id = 0; id < entries_.size(); ++id) {
-    if (entries_[id].selectable) add_candidate(id, weight(entries_[id], rarest_runs[id]));
+    if (entries_[id].selectable) add_candidate(id, weights[id]);
   }
   summarise();
 }

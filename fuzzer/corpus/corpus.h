@@ -84,6 +84,7 @@ class Corpus {
   Coverage coverage_;
   Summary summary_;
   uint64_t typical_cost_ns_ = cost_ns(0);
+  double hit_count_scale_ = 1;
   uint64_t next_reweigh_ = 0;
   std::vector<EntryId> candidates_;
   std::vector<double> running_weights_;  ///< The sum up to and including each candidate.

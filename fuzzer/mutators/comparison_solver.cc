@@ -10,7 +10,7 @@ constexpr size_t kFollowUpsPerRun = 3;
 constexpr size_t kMaxFollowUps = 128;
 /// The last few comparisons of a run are likely to be what ended it.
 constexpr size_t kFinalComparisons = 3;
-constexpr uint32_t kPaddingRank = 3;
+
 /// Added to the rank of a comparison that the parent made too, and so was tried on the parent.
 constexpr uint32_t kFamiliarPenalty = 4;
 
@@ -27,6 +27,17 @@ bool is_unequal(const Comparison& comparison) {
 /// Each comparison costs a few passes over the input, so a long input gets fewer.
 size_t affordable_comparisons(ByteView input, size_t most) {
   return std::clamp<size_t>(most * 4096 / (input.size() + 1), 4, most);
+}
+
+/// Shows what the target would compare the next bytes with, if there were any.
+Replacement padding_for(ByteView input, Rng& rng) {
+  return {.old = {input.size(), 0}, .padding = 8, .doubt = 3, .wanted = rng.next()};
+}
+
+/// Where a replacement put its bytes. Padding counts as following on from the byte before it.
+Extent extent_after(const Replacement& replacement) {
+  if (replacement.padding > 0 && replacement.old.start > 0) return {replacement.old.start - 1, 1};
+  return {replacement.old.start, replacement.bytes.size()};
 }
 
 /// Orders indices by rank, and by chance among equals.
@@ -78,8 +89,12 @@ ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
   for (const uint32_t i :
        by_staleness.best(affordable_comparisons(input, kMaxStudiedComparisons))) {
     notes.sample.push_back(comparisons[i]);
+    size_t next = found.size();
     find_replacements(comparisons[i], {input, focus, 12}, found);
+    if (i + kFinalComparisons >= comparisons.size()) continue;
+    for (; next < found.size(); ++next) found[next].doubt += 2;
   }
+  if (!comparisons.empty()) found.push_back(padding_for(input, rng));
   IndexRanking by_promise;
   for (size_t i = 0; i < found.size(); ++i) by_promise.add(i, rank(found[i]), rng);
   for (const uint32_t i : by_promise.best(kMaxReplacements)) {
@@ -94,7 +109,7 @@ Extent ComparisonSolver::replace_next(ComparisonNotes& notes, Bytes& input) {
   notes.replacements.pop_back();
   attempts_.add(replacement.wanted);
   replacement.apply(input);
-  return {replacement.old.start, replacement.bytes.size()};
+  return extent_after(replacement);
 }
 
 void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
@@ -126,22 +141,20 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
     }
   }
   for (const uint32_t i : by_promise.best(kFollowUpsPerRun)) {
-    const Replacement& replacement = found[i];
-    enqueue(run, replacement, {replacement.old.start, replacement.bytes.size()}, ranks[i]);
+    enqueue(run, found[i], ranks[i]);
   }
   if (run.replaced.size > 0 && run.replaced.end() == input.size()) {
-    const Replacement more{.old = {input.size(), 0}, .padding = 8, .wanted = rng.next()};
-    enqueue(run, more, run.replaced, kPaddingRank);
+    const Replacement padding = padding_for(input, rng);
+    enqueue(run, padding, padding.doubt);
   }
 }
 
-void ComparisonSolver::enqueue(const FollowUp& run, const Replacement& replacement, Extent replaced,
-                               uint32_t rank) {
+void ComparisonSolver::enqueue(const FollowUp& run, const Replacement& replacement, uint32_t rank) {
   if (follow_ups_.size() >= kMaxFollowUps) {
     if (rank > follow_ups_.rbegin()->first) return;
     follow_ups_.erase(std::prev(follow_ups_.end()));
   }
-  FollowUp follow_up{run.testcase, run.parent, replaced, replacement.wanted};
+  FollowUp follow_up{run.testcase, run.parent, extent_after(replacement), replacement.wanted};
   replacement.apply(follow_up.testcase.input);
   follow_ups_.emplace_hint(follow_ups_.lower_bound(rank), rank, std::move(follow_up));
 }

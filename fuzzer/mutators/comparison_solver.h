@@ -46,7 +46,7 @@ class ComparisonSolver {
   /// Lower for a value that was seldom put in an input.
   uint32_t staleness(const Comparison& comparison) const;
   uint32_t rank(const Replacement& replacement) const;
-  void enqueue(const FollowUp& run, const Replacement& replacement, Extent replaced, uint32_t rank);
+  void enqueue(const FollowUp& run, const Replacement& replacement, uint32_t rank);
 
   AttemptCounts attempts_;
   std::multimap<uint32_t, FollowUp> follow_ups_;  ///< By rank; the newest first among equals.

@@ -37,6 +37,9 @@ struct IntegerLayout {
   }
 };
 
+inline constexpr IntegerLayout kFieldLayouts[] = {
+    {1, false}, {2, false}, {2, true}, {4, false}, {4, true}};
+
 /// Puts `with`, which must lie outside `data`, in the place of `old`.
 inline void replace_extent(Bytes& data, Extent old, ByteView with) {
   const size_t common = std::min(old.size, with.size());

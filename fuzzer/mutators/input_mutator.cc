@@ -1,5 +1,7 @@
 #include "fuzzer/mutators/input_mutator.h"
 
+#include "fuzzer/mutators/length_field.h"
+
 namespace reprise {
 
 InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
@@ -28,10 +30,12 @@ Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, R
   if (model_ == nullptr) {
     // An overflow shows no progress on the way to it, so now and then the limit is far higher.
     const size_t limit = std::max(length_limit_, input.size() + 32) << (rng.one_in(32) ? 5 : 0);
+    const auto length_field = rng.one_in(2) ? LengthField::guess(input, rng) : std::nullopt;
     havoc_.mutate({input, rng, tokens_, background.comparisons, background.donor,
                    std::min(limit, max_input_bytes_), background.focus},
                   recipe);
-  } else if (rng.one_in(4)) {
+    if (length_field) length_field->mend(input);
+  } else if (rng.one_in(3)) {
     model_->splice(input, background.donor, tools(background, recipe, rng));
   } else {
     model_->mutate(input, tools(background, recipe, rng));
@@ -42,7 +46,11 @@ Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, R
 std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rng& rng) const {
   if (model_ == nullptr) {
     std::vector<Bytes> smaller(input.empty() ? 0 : count, input);
-    for (Bytes& variant : smaller) cut_something(variant, rng);
+    for (Bytes& variant : smaller) {
+      const auto length_field = rng.one_in(2) ? LengthField::guess(input, rng) : std::nullopt;
+      cut_something(variant, rng);
+      if (length_field) length_field->mend(variant);
+    }
     return smaller;
   }
   std::vector<Bytes> smaller = model_->reductions(input);

@@ -108,8 +108,10 @@ void OperandMatcher::match_size(uint64_t present, uint64_t wanted) {
     return;
   const size_t doubt = present == size ? 1 : 6;
   if (wanted > present) {
-    add({size, 0}, {}, doubt, wanted - present);
-    add({size, 0}, {}, doubt + 1, wanted - present + 1);
+    const size_t padding = wanted - present;
+    const size_t bulk = std::bit_width(padding / 64);
+    add({size, 0}, {}, doubt + bulk, padding);
+    add({size, 0}, {}, doubt + bulk + 1, padding + 1);
   } else if (present == size) {
     add({wanted, size - wanted}, {}, doubt + 4);
   }

@@ -7,14 +7,12 @@ namespace {
 
 constexpr size_t kSweptBits = 8;
 constexpr int kSweptAddends[] = {1, -1, 2, -2, 3, -3, 4, -4};
-constexpr IntegerLayout kSweptLayouts[] = {
-    {1, false}, {2, false}, {2, true}, {4, false}, {4, true}};
 constexpr size_t kSweptExtremes = 4;
-constexpr size_t kSweptValues = std::size(kSweptLayouts) * kSweptExtremes;
+constexpr size_t kSweptValues = std::size(kFieldLayouts) * kSweptExtremes;
 
 /// Zero, all ones, and the largest and smallest signed value.
 Bytes extreme_value(size_t index) {
-  const IntegerLayout& layout = kSweptLayouts[index / kSweptExtremes];
+  const IntegerLayout& layout = kFieldLayouts[index / kSweptExtremes];
   const uint64_t sign = uint64_t{1} << (8 * layout.width - 1);
   const uint64_t extremes[kSweptExtremes] = {0, UINT64_MAX, sign - 1, sign};
   return layout.encode(extremes[index % kSweptExtremes]);

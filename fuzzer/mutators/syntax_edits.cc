@@ -22,25 +22,36 @@ Extent run_near(ByteView data, size_t from, bool (*belongs)(uint8_t)) {
   return {};
 }
 
-/// A byte that may end records in `data`: a newline as a rule.
-char record_separator(ByteView data, Rng& rng) {
-  constexpr char kOthers[] = {';', ',', ' ', '\0', '&', '|', '/', '>'};
-  const std::string_view text = text_of(data);
-  if (text.find('\n') != std::string_view::npos && !rng.one_in(4)) return '\n';
-  for (int attempt = 0; attempt < 6; ++attempt) {
-    const char separator = rng.pick(kOthers);
-    if (text.find(separator) != std::string_view::npos) return separator;
-  }
-  return '\n';
+bool is_separator(uint8_t byte) {
+  return byte == '\n' || byte == ';' || byte == ',' || byte == ' ' || byte == 0 || byte == '&' ||
+         byte == '|' || byte == '/' || byte == '>';
 }
 
-/// With its separator, if it has one. `data` must not be empty.
-Extent random_record(ByteView data, char separator, Rng& rng) {
+/// A byte that may end records in `data`: a newline as a rule.
+char record_separator(ByteView data, Rng& rng) {
+  if (text_of(data).find('\n') != std::string_view::npos && !rng.one_in(4)) return '\n';
+  const Extent found = run_near(data, rng.below(data.size()), is_separator);
+  return found.size == 0 || rng.one_in(8) ? '\n' : static_cast<char>(data[found.start]);
+}
+
+/// The record that holds offset `at`, with its separator if it has one.
+Extent record_at(ByteView data, size_t at, char separator) {
   const std::string_view text = text_of(data);
-  const size_t at = rng.below(text.size());
   const size_t start = at == 0 ? 0 : text.rfind(separator, at - 1) + 1;
   const size_t last = std::min(text.find(separator, at), text.size() - 1);
   return {start, last + 1 - start};
+}
+
+/// `data` must not be empty.
+Extent random_record(ByteView data, char separator, Rng& rng) {
+  return record_at(data, rng.below(data.size()), separator);
+}
+
+/// Often the record that made the parent new, or the last one. The data must not be empty.
+Extent notable_record(const Workpiece& work, char separator) {
+  const size_t last = work.data.size() - 1;
+  const size_t offsets[] = {std::min(work.focus + 1, last), last, work.offset(), work.offset()};
+  return record_at(work.data, work.rng.pick(offsets), separator);
 }
 
 /// Puts `record` between two records, or after the last.
@@ -48,7 +59,7 @@ void insert_record(const Workpiece& work, Bytes record, char separator) {
   const auto ends_record = [&](const Bytes& bytes) { return text_of(bytes).ends_with(separator); };
   if (!ends_record(record)) record.push_back(separator);
   if (!work.data.empty() && work.rng.one_in(2)) {
-    work.insert(random_record(work.data, separator, work.rng).start, record);
+    work.insert(notable_record(work, separator).start, record);
     return;
   }
   if (!work.data.empty() && !ends_record(work.data)) work.data.push_back(separator);
@@ -157,7 +168,7 @@ bool vary_record(const Workpiece& work) {
   const Bytes token = work.tokens.pick(work.rng);
   if (token.empty() || work.data.empty()) return false;
   const char separator = record_separator(work.data, work.rng);
-  Bytes record = copy_of(work.data, random_record(work.data, separator, work.rng));
+  Bytes record = copy_of(work.data, notable_record(work, separator));
   replace_extent(record, run_near(record, 0, is_word_byte), token);
   insert_record(work, std::move(record), separator);
   return true;
@@ -166,7 +177,7 @@ bool vary_record(const Workpiece& work) {
 bool repeat_record(const Workpiece& work) {
   if (work.data.empty()) return false;
   const char separator = record_separator(work.data, work.rng);
-  const Extent extent = random_record(work.data, separator, work.rng);
+  const Extent extent = notable_record(work, separator);
   Bytes record = copy_of(work.data, extent);
   if (!text_of(record).ends_with(separator)) record.push_back(separator);
   Bytes copies(record.size() * work.length(work.room() / record.size()));
@@ -178,7 +189,7 @@ bool repeat_record(const Workpiece& work) {
 bool move_or_erase_record(const Workpiece& work) {
   if (work.data.empty()) return false;
   const char separator = record_separator(work.data, work.rng);
-  const Extent extent = random_record(work.data, separator, work.rng);
+  const Extent extent = notable_record(work, separator);
   if (extent.size == work.data.size()) return false;
   Bytes record = copy_of(work.data, extent);
   replace_extent(work.data, extent, {});
@@ -193,7 +204,7 @@ std::span<const Edit> syntax_edits() {
       {insert_token, 2},  {overwrite_with_token, 1.5}, {replace_word, 1.5},
       {add_word, 1},      {change_number, 1.5},        {replace_operand, 4},
       {add_record, 2},    {duplicate_record, 1.5},     {splice_record, 2},
-      {vary_record, 1.5}, {repeat_record, 0.7},        {move_or_erase_record, 1},
+      {vary_record, 1.5}, {repeat_record, 1.2},        {move_or_erase_record, 1},
   };
   return kEdits;
 }
