@@ -125,6 +125,7 @@ std::vector<Outcome> Engine::run_some(std::span<const Testcase> testcases,
   run.set_comparisons(options.comparisons);
   run.set_moments(options.moments);
   run.set_ram_hash(options.ram_hash);
+  run.set_busy_limit_ns(options.busy_limit_ns);
   std::vector<Outcome> outcomes;
   outcomes.reserve(testcases.size());
   for (const proto::Outcome& outcome : link_->call().outcomes())

@@ -91,7 +91,7 @@ void EngineServer::run(const Request::Run& request, proto::EngineReply& reply) {
   testcases.reserve(request.testcases_size());
   for (const proto::Testcase& testcase : request.testcases()) testcases.push_back(decode(testcase));
   const RunOptions options{static_cast<EventDetail>(request.events()), request.comparisons(),
-                           request.moments(), request.ram_hash()};
+                           request.moments(), request.ram_hash(), request.busy_limit_ns()};
   for (const Outcome& outcome : executor_->run_some(testcases, options)) {
     encode(outcome, *reply.add_outcomes());
   }

@@ -72,6 +72,9 @@ void inject(GuestMemory& memory, const Testcase& testcase, size_t max_input_byte
   if (options.comparisons) {
     memory.write(REPRISE_IN_SHARED(header.log_comparisons), object_bytes(uint8_t{1}));
   }
+  if (options.busy_limit_ns != 0) {
+    memory.write(REPRISE_IN_CONTROL(limits.busy_ns), object_bytes(options.busy_limit_ns));
+  }
   inject_triggers(memory, testcase);
   inject_orders(memory, testcase, options, extra_watch);
 }

@@ -39,6 +39,7 @@ Fuzzer::Fuzzer(SearchOptions options, const FuzzLimits& limits, const OutputFold
     : limits_(limits),
       folder_(folder),
       on_finding_(std::move(on_finding)),
+      hangs_(options.target.timeout_ns),
       search_(std::move(options), folder) {
   search_.report(current_);
   published_ = current_;
@@ -74,21 +75,24 @@ Round Fuzzer::next_round() {
   keep_first(round.probing, left);
   keep_first(round.plain, left - round.probing.size());
   planned_runs_ += round.size();
+  round.probing.options.busy_limit_ns = round.plain.options.busy_limit_ns = hangs_.busy_limit_ns();
   return round;
 }
 
 void Fuzzer::run_batch(Batch batch, Executor& executor) {
-  const RunOptions options{.comparisons = batch.comparisons};
   for (size_t done = 0; done < batch.size() && !is_over();) {
     const size_t first = done;
     std::vector<Outcome> outcomes =
-        executor.run_some(std::span(batch.testcases).subspan(first), options);
+        executor.run_some(std::span(batch.testcases).subspan(first), batch.options);
     REPRISE_ASSERT(!outcomes.empty() && outcomes.size() <= batch.size() - first);
     const std::scoped_lock lock(search_mutex_);
     for (; done - first < outcomes.size() && !stopped_; ++done) {
-      const Outcome& outcome = outcomes[done - first];
+      Outcome& outcome = outcomes[done - first];
+      const bool is_whole = complete(batch, done, outcome, executor);
       search_.learn(batch, done, outcome);
-      count_run(batch.testcases[done], outcome, executor);
+      ++current_.runs;
+      if (!is_whole) continue;
+      judge(batch.testcases[done], outcome, executor);
       // Siblings that have already run go too, or the search would depend on the executor's pace.
       if (spun(outcome)) planned_runs_ -= drop_siblings(batch, done, outcomes, first);
     }
@@ -96,11 +100,17 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
   }
 }
 
-void Fuzzer::count_run(const Testcase& testcase, const Outcome& outcome, Executor& executor) {
-  ++current_.runs;
-  if (outcome.verdict == Verdict::ok) {
-    current_.slowest_busy_ns = std::max(current_.slowest_busy_ns, outcome.busy_ns);
-  } else if (!outcome.is_finding()) {
+bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor) {
+  if (batch.options.busy_limit_ns == 0 || outcome.cause != Cause::busy_budget) return true;
+  if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
+  outcome = executor.run(batch.testcases[index], {.comparisons = batch.options.comparisons});
+  return true;
+}
+
+void Fuzzer::judge(const Testcase& testcase, const Outcome& outcome, Executor& executor) {
+  hangs_.add_run(outcome);
+  if (outcome.verdict == Verdict::ok) return;
+  if (!outcome.is_finding()) {
     const fs::path kept = folder_.set_aside(testcase);
     if (current_.watchdog_stops++ > 0) return;
     log_warning(
@@ -125,6 +135,7 @@ void Fuzzer::count_run(const Testcase& testcase, const Outcome& outcome, Executo
 void Fuzzer::publish() {
   const uint64_t found_before = current_.found_entries;
   search_.report(current_);
+  current_.slowest_busy_ns = hangs_.slowest_ok_ns();
   if (current_.found_entries > found_before) {
     current_.last_find_time = std::time(nullptr);
     current_.cycles_at_last_find = current_.cycles;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "fuzzer/feedback/hang_filter.h"
 #include "fuzzer/search.h"
 #include "model/executor.h"
 
@@ -47,7 +48,9 @@ class Fuzzer {
   bool is_over() const;
   Round next_round();
   void run_batch(Batch batch, Executor& executor);
-  void count_run(const Testcase& testcase, const Outcome& outcome, Executor& executor);
+  /// Gives a run that was cut short its full time, if it deserves that. False if it stays cut.
+  bool complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor);
+  void judge(const Testcase& testcase, const Outcome& outcome, Executor& executor);
   void publish();
 
   const FuzzLimits limits_;
@@ -56,6 +59,7 @@ class Fuzzer {
   std::atomic<bool> stopped_ = false;
 
   std::mutex search_mutex_;
+  HangFilter hangs_;
   Search search_;
   Statistics current_;
   uint64_t planned_runs_ = 0;

@@ -43,7 +43,8 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
     return;
   }
   if (trial.parent != kNoEntry) corpus_.charge(trial.parent, outcome);
-  const double reward = ok ? learn_from_mutation(trial, testcase, outcome, batch.comparisons) : 0;
+  const double reward =
+      ok ? learn_from_mutation(trial, testcase, outcome, batch.options.comparisons) : 0;
   activities_.record(Bandit::ArmSet{1} << static_cast<size_t>(trial.activity), reward);
   if (trial.recipe.heights != 0) inputs_.record(trial.recipe, reward);
 }
@@ -137,7 +138,7 @@ bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome)
   folder_.save(entry.name, entry.testcase);
   corpus_.measure(id, outcome);
   const Study* study = study_of(id);
-  if (study != nullptr && size < study->testcase.input.size() / 2) wanted_studies_.insert(id);
+  if (study != nullptr && size < study->testcase.input.size() * 3 / 4) wanted_studies_.insert(id);
   return true;
 }
 

@@ -20,10 +20,10 @@ std::vector<double> activity_priors() {
     priors[static_cast<size_t>(activity)] = prior;
   };
   set(Activity::havoc, 8);
-  set(Activity::probe, 0.6);
+  set(Activity::probe, 1);
   set(Activity::replace, 10);
   set(Activity::sweep, 0.6);
-  set(Activity::trim, 8);
+  set(Activity::trim, 16);
   set(Activity::generate, 0.3);
   set(Activity::schedule, 12);
   set(Activity::interleave, 8);
@@ -151,16 +151,19 @@ Bandit::ArmSet Search::possible_activities(const Entry& entry, const Study* stud
   const bool as_bytes = options_.model == nullptr;
   const size_t size = entry.testcase.input.size();
   const bool has_plans = study != nullptr && study->plans;
+  const bool is_untrimmed =
+      options_.feedback && !entry.is_seed && entry.owned_features > 0 &&
+      entry.failed_cuts < (entry.found_counter ? 6 : 2) * std::bit_width(size / 16);
   Bandit::ArmSet possible = 0;
   const auto allow = [&](Activity activity, bool condition) {
     possible |= Bandit::ArmSet{condition} << static_cast<size_t>(activity);
   };
   allow(Activity::havoc, true);
   allow(Activity::probe, as_bytes && study != nullptr && options_.feedback);
-  allow(Activity::replace, study != nullptr && !study->comparisons.replacements.empty());
+  allow(Activity::replace,
+        !is_untrimmed && study != nullptr && !study->comparisons.replacements.empty());
   allow(Activity::sweep, as_bytes && entry.sweep_step != SIZE_MAX);
-  allow(Activity::trim, options_.feedback && !entry.is_seed && entry.owned_features > 0 &&
-                            entry.failed_cuts < 2 * std::bit_width(size / 16));
+  allow(Activity::trim, is_untrimmed);
   allow(Activity::generate, !as_bytes);
   allow(Activity::schedule, has_plans && study->plans->has_several_tasks());
   allow(Activity::interleave, !pool_.empty());

@@ -2,7 +2,7 @@
 
 #include "fuzzer/feedback/coverage.h"
 #include "fuzzer/mutators/havoc.h"
-#include "model/testcase.h"
+#include "model/executor.h"
 
 namespace reprise {
 
@@ -39,7 +39,7 @@ struct Trial {
 
 /// Test cases for one call of the executor.
 struct Batch {
-  bool comparisons = false;
+  RunOptions options;
   std::vector<Testcase> testcases;
   std::vector<Trial> trials;
 
@@ -48,7 +48,7 @@ struct Batch {
 
 /// All that is planned before any of it runs.
 struct Round {
-  Batch probing{.comparisons = true};
+  Batch probing{{.comparisons = true}};
   Batch plain;
 
   size_t size() const { return probing.size() + plain.size(); }

@@ -11,12 +11,14 @@ enum class EventDetail {
   trace,   ///< Every event, up to four million.
 };
 
-/// What to observe. No option changes the run or its digest.
+/// What to observe. No option but the last changes the run or its digest.
 struct RunOptions {
   EventDetail events = EventDetail::search;
   bool comparisons = false;
   bool moments = false;  ///< Every trigger, and the first 1,000 task changes.
   bool ram_hash = false;
+  /// Unless 0, takes the place of the target's timeout, to cut long runs short.
+  uint64_t busy_limit_ns = 0;
 };
 
 /// Runs test cases from one snapshot. A guest failure is an Outcome; a host failure throws.

@@ -57,14 +57,16 @@ void Corpus::make_selectable(EntryId id) {
 
 void Corpus::charge(EntryId id, const Outcome& outcome) {
   Entry& entry = entries_[id];
-  if (outcome.verdict != Verdict::hang || outcome.cause == Cause::idle_budget) {
-    entry.spent_ns += cost_ns(outcome.busy_ns) + size_cost_ns(entry);
-    return;
+  uint64_t cost = cost_ns(outcome.busy_ns);
+  if (outcome.cause == Cause::watchdog) cost = UINT64_MAX;
+  // At its true cost, one unlucky child would banish a good entry. So the charge for a very slow
+  // one starts at a few hundred runs and doubles each time.
+  const uint64_t most = typical_cost_ns_ * 256 << std::min(entry.slow_children, 12U);
+  if (cost > most) {
+    ++entry.slow_children;
+    next_reweigh_ = 0;
   }
-  // At its true cost, one unlucky child would banish a good entry. So the charge starts at a few
-  // hundred runs and doubles each time.
-  entry.spent_ns += typical_cost_ns_ * 512 << std::min(entry.hung_children++, 10U);
-  next_reweigh_ = 0;
+  entry.spent_ns += std::min(cost, most) + size_cost_ns(entry);
 }
 
 double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {

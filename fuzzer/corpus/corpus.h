@@ -24,7 +24,7 @@ struct Entry {
   bool selectable = false;
   uint64_t last_cycle = 0;  ///< The cycle of its last selection, from 1.
   uint64_t spent_ns = 0;    ///< What running its children has cost.
-  uint32_t hung_children = 0;
+  uint32_t slow_children = 0;
   uint32_t failed_cuts = 0;
   size_t sweep_step = 0;
 };

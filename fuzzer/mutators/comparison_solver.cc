@@ -69,7 +69,8 @@ uint32_t ComparisonSolver::staleness(const Comparison& comparison) const {
 }
 
 uint32_t ComparisonSolver::rank(const Replacement& replacement) const {
-  return replacement.doubt + attempts_.staleness(replacement.wanted);
+  // In a small target every useful value is soon stale, and must still beat fresh junk.
+  return replacement.doubt + (std::min(attempts_.staleness(replacement.wanted), 7U) + 1) / 2;
 }
 
 ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,

@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <thread>
@@ -15,7 +16,7 @@ void mixed_target(PuzzleRun& run) {
     if (run.equals(byte, '(', 1)) run.branch(run.input.size() % 3 == 0);
   }
   if (run.matches(text_of(run.input).substr(0, 4), "boom")) run.fail();
-  if (run.input.size() > 8 && run.input[8] == '(') run.end(Verdict::hang, Cause::busy_budget);
+  if (run.input.size() > 8 && run.input[8] == '(') run.spin();
   run.run_tasks({[&] {
                    run.write(flag, 1);
                    run.write(flag, 0);
@@ -126,17 +127,34 @@ TEST(Fuzzer, WatchdogStopsAreKeptAsideAndAreNoFindings) {
   EXPECT_EQ(read_file(list_input_files(folder.path() / "watchdog/queue").at(0)), to_bytes("spin"));
 }
 
-TEST(Fuzzer, TurnsAwayFromAnEntryWhoseChildrenHang) {
+TEST(Fuzzer, TurnsAwayFromAnEntryWhoseChildrenMeetTheWatchdog) {
   const TemporaryFolder folder;
   PuzzleExecutor executor(
       [](PuzzleRun& run) {
         if (!run.branch(text_of(run.input).starts_with("loop"))) return count_letters(run);
-        if (run.input.size() != 20) run.end(Verdict::hang, Cause::busy_budget);
+        if (run.input.size() != 20) run.end(Verdict::hang, Cause::watchdog);
       },
       1);
   const SearchOptions options{
       .seeds = {{"a", {to_bytes("loop and more of it.")}}, {"b", {to_bytes("b")}}}};
-  EXPECT_LT(fuzz_puzzle(executor, folder.path(), options, {.runs = 10'000}).new_hangs, 50);
+  EXPECT_LT(fuzz_puzzle(executor, folder.path(), options, {.runs = 10'000}).watchdog_stops, 50);
+}
+
+TEST(Fuzzer, CutsAKnownHangShortButGivesANewOneItsTime) {
+  const TemporaryFolder folder;
+  PuzzleExecutor executor([](PuzzleRun& run) {
+    if (run.input.size() % 3 == 1) return run.spin();
+    if (run.matches(text_of(run.input).substr(0, 4), "next") &&
+        run.matches(text_of(run.input).substr(4), "spirals")) {
+      run.spin();
+    }
+  });
+  std::vector<Testcase> failures;
+  const SearchOptions options{.seeds = {{"hangs", {to_bytes("a")}}, {"ends", {to_bytes("abc")}}}};
+  fuzz_puzzle(executor, folder.path(), options, {.runs = 3'000}, &failures);
+  EXPECT_LT(failures.size(), 12);
+  EXPECT_THAT(failures,
+              testing::Contains(testing::Field(&Testcase::input, to_bytes("nextspirals"))));
 }
 
 TEST(Fuzzer, WithoutFeedbackCountsCoverageButKeepsOnlySeeds) {

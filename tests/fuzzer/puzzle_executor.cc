@@ -57,6 +57,13 @@ void PuzzleRun::end(Verdict verdict, Cause cause) {
   outcome_.cause = cause;
 }
 
+void PuzzleRun::spin(int line) {
+  counters_[2 * line] = UINT8_MAX;
+  outcome_.busy_ns =
+      options_.busy_limit_ns != 0 ? options_.busy_limit_ns : TargetSettings{}.timeout_ns;
+  end(Verdict::hang, Cause::busy_budget);
+}
+
 PuzzleRun::Task* PuzzleRun::next_task() {
   Task* best = nullptr;
   for (Task& task : tasks_) {

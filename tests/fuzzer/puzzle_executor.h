@@ -27,6 +27,8 @@ class PuzzleRun {
   bool at_least(uint64_t value, uint64_t constant, int line = __builtin_LINE());
   bool matches(std::string_view text, std::string_view wanted, int line = __builtin_LINE());
   void end(Verdict verdict, Cause cause);
+  /// Loops until the run is out of time.
+  void spin(int line = __builtin_LINE());
   void fail() { end(Verdict::crash, Cause::signal); }
 
   /// Runs the functions as tasks until all have ended or none can go on.

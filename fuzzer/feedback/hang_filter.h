@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "model/outcome.h"
+
+namespace reprise {
+
+/// Makes a known hang cheap. Using up a whole timeout takes seconds, so once that has happened runs
+/// are cut short, and only one that seems to spin somewhere new is given its full time.
+class HangFilter {
+ public:
+  explicit HangFilter(uint64_t timeout_ns) : timeout_ns_(timeout_ns) {}
+
+  /// For RunOptions::busy_limit_ns.
+  uint64_t busy_limit_ns() const;
+
+  /// Whether a run that was cut short should be run again in full.
+  bool deserves_full_time(const Outcome& cut_short);
+
+  /// Takes note of a run that was not cut short.
+  void add_run(const Outcome& outcome);
+
+  uint64_t slowest_ok_ns() const { return slowest_ok_ns_; }
+
+ private:
+  uint64_t timeout_ns_;
+  uint64_t slowest_ok_ns_ = 0;
+  uint64_t cut_runs_ = 0;
+  bool has_hung_ = false;
+  std::set<Feature> hot_in_hangs_;
+};
+
+}  // namespace reprise
