@@ -60,7 +60,7 @@ ResetCost measure_reset_cost(uint32_t dirty_pages, uint64_t ram_bytes, double se
   };
   const auto reset_round = [&] {
     run_to_halt(vcpu);
-    resetter.reset(CpuChanges::user_state);
+    resetter.reset(CpuChanges::registers);
   };
   floor_round();
   reset_round();

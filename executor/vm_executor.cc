@@ -112,8 +112,8 @@ Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options,
   if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
 
   const bool stayed_in_user_mode = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
-  outcome.dirty_pages = resetter_.reset(
-      stayed_in_user_mode ? CpuChanges::user_state : CpuChanges::anything, omission);
+  outcome.dirty_pages =
+      resetter_.reset(stayed_in_user_mode ? CpuChanges::registers : CpuChanges::anything, omission);
   needs_reset_ = false;
   return outcome;
 }

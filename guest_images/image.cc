@@ -121,9 +121,6 @@ GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
   add_base_accounts(tree);
   for (const std::string& user : manifest.image.users) ensure_user(tree, user);
   check_programs(tree, manifest);
-  if (manifest.services.empty() && !has_driver) {
-    log_debug("removed {} memory hooks", drop_memory_hooks_if_single_task(tree));
-  }
 
   Words modules = manifest.image.modules;
   if (manifest.namespaces.size() > 1) modules.emplace_back("tun");

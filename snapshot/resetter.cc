@@ -44,7 +44,7 @@ uint32_t Resetter::reset(CpuChanges changes, Omission omission) {
 
 void Resetter::restore_cpu(CpuChanges changes, Omission omission) {
   if (omission == Omission::nothing || omission == Omission::one_page) {
-    return changes == CpuChanges::user_state ? vcpu_.restore_user_state(cpu_) : vcpu_.restore(cpu_);
+    return changes == CpuChanges::registers ? vcpu_.restore_registers(cpu_) : vcpu_.restore(cpu_);
   }
   const CpuState left = vcpu_.save();
   CpuState partial = cpu_;

@@ -5,8 +5,8 @@
 
 namespace reprise {
 
-/// How much of the CPU a run may have changed.
-enum class CpuChanges { user_state, anything };
+/// How much of the CPU differs from the snapshot: general and segment registers only, or more.
+enum class CpuChanges { registers, anything };
 
 /// A part to leave out of one reset, to prove that `differences_from_snapshot` notices.
 enum class Omission { nothing, one_page, one_register, vector_registers, msrs };

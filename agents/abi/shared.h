@@ -28,7 +28,7 @@ struct reprise_range {
   uint64_t end;
 };
 
-/* What most runs write, kept on one page with the start of the input. */
+/* What most runs write, kept on one page with the first counters. */
 struct reprise_header {
   int64_t fuel; /* Edges until the monitor must be called. */
   uint8_t watch;
@@ -52,10 +52,10 @@ struct reprise_shared {
   struct reprise_trigger triggers[REPRISE_MAX_TRIGGERS];
   uint32_t trigger_hits[REPRISE_MAX_TRIGGERS];
   struct reprise_range shared_ranges[REPRISE_SHARED_RANGES]; /* Mappings that processes share. */
-  uint8_t input[REPRISE_MAX_INPUT_BYTES];
+  uint8_t counters[REPRISE_COUNTERS];
   /* The counters that are not zero, so that nobody has to scan for them. */
   uint32_t touched[REPRISE_MAX_TOUCHED];
-  uint8_t counters[REPRISE_COUNTERS];
+  uint8_t input[REPRISE_MAX_INPUT_BYTES];
   uint8_t site_hits[REPRISE_SITE_SLOTS];
   struct reprise_event events[REPRISE_MAX_EVENTS];
   uint8_t comparison_hits[REPRISE_SITE_SLOTS];

@@ -10,6 +10,7 @@ static const uint64_t kLongestRestNs = 20000000;
 
 static uint32_t harness_pid;
 static enum reprise_entry harness_entry;
+static _Alignas(64) uint8_t snapshot_vector_state[1024];
 
 void stop_for_host(enum reprise_stop reason, const struct task* task) {
   REPORT->stop = reason;
@@ -27,6 +28,10 @@ void end_run(enum reprise_stop reason, int code) {
 void finish_run(void) {
   /* A server may be about to fail on the last thing that it was sent. */
   if (has_several_tasks()) wait_for_idle(0, kLongestRestNs);
+  /* With these put back here, a run that made no system call needs no ioctl but KVM_RUN. */
+  if (REPRISE_HEADER->running && !REPORT->kernel_work) {
+    __asm__ volatile("xrstor64 %0" : : "m"(snapshot_vector_state), "a"(-1), "d"(-1));
+  }
   end_run(REPRISE_STOP_FINISHED, 0);
 }
 
@@ -65,6 +70,7 @@ void take_snapshot(enum reprise_entry entry) {
   skip_to_next_timer();
   settle_edges();
   forget_boot();
+  __asm__ volatile("xsave64 %0" : "+m"(snapshot_vector_state) : "a"(-1), "d"(-1));
 
   /* Every run starts after this hlt. The host has put back page tables that the CPU may still
    * cache, so flush before touching anything but this code, whose mapping never changes. The CPU

@@ -144,7 +144,8 @@ Words instrumented_arguments(const Words& arguments) {
       result,
       {"--start-no-unused-arguments", "-fasynchronous-unwind-tables", "-fsanitize=fuzzer-no-link",
        "-fno-sanitize-coverage=inline-8bit-counters,pc-table,indirect-calls,stack-depth",
-       "-fsanitize-coverage=trace-pc-guard,trace-cmp,trace-loads,trace-stores"});
+       "-fsanitize-coverage=trace-pc-guard,trace-cmp,trace-loads,trace-stores",
+       "-fpass-plugin=" + (resources / "inline_hooks.so").string()});
   // Two calls of abort in one function must keep their own lines, or two bugs would look like one.
   append_arguments(
       result, {"-mllvm", "-enable-tail-merge=false", "-mllvm", "-simplifycfg-sink-common=false"});

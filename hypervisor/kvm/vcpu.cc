@@ -206,7 +206,7 @@ void Vcpu::restore(const CpuState& state) {
   restore_msrs(state.msrs);
 }
 
-void Vcpu::restore_user_state(const CpuState& state) {
+void Vcpu::restore_registers(const CpuState& state) {
   kvm_run& run = shared();
   const kvm_sregs& sregs = *blob_as<kvm_sregs>(state.sregs);
   // Loading GS in user mode changes what the kernel sees as an MSR.
@@ -217,7 +217,6 @@ void Vcpu::restore_user_state(const CpuState& state) {
     run.s.regs.sregs = sregs;
     run.kvm_dirty_regs |= KVM_SYNC_X86_SREGS;
   }
-  REPRISE_IOCTL(fd_, KVM_SET_XSAVE, state.xsave.data());
 }
 
 }  // namespace reprise

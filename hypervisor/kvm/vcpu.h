@@ -40,9 +40,9 @@ class Vcpu {
   CpuState save();
   /// Throws UsageError if `state` is malformed.
   void restore(const CpuState& state);
-  /// Restores only what a guest can change without a system call, which takes one ioctl where
-  /// `restore` takes four. `state` has been through `restore`, and the vCPU stopped at a halt.
-  void restore_user_state(const CpuState& state);
+  /// Restores the general and segment registers alone, with no ioctl where `restore` takes four.
+  /// `state` has been through `restore`, and the vCPU stopped at a halt.
+  void restore_registers(const CpuState& state);
 
  private:
   kvm_run& shared() const;

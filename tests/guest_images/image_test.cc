@@ -52,14 +52,6 @@ TEST_F(ImageTest, HarnessBringsItsLibrariesWhereverItLies) {
   EXPECT_THAT([&] { files_of(at("b/harness")); }, is_refused_with("needs libpart.so"));
 }
 
-TEST_F(ImageTest, MemoryHooksGoOnlyIfThereCanBeNoSecondTask) {
-  const auto is_unchanged = [](const fs::path& program) {
-    return files_of(program).at("/usr/local/bin/harness").contents == read_file(program);
-  };
-  EXPECT_FALSE(is_unchanged(harness_with("seen = size; return 0;")));
-  EXPECT_TRUE(is_unchanged(harness_with("seen = fork(); return 0;")));
-}
-
 TEST_F(ImageTest, SaysWhyAFileIsNoHarness) {
   write("main.c", "int main(void) { return 0; }");
   cc({"main.c", "-o", "own-main"});
