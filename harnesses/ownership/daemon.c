@@ -12,11 +12,9 @@ static struct daemon the_daemon = {.vms_lock = PTHREAD_MUTEX_INITIALIZER,
 
 static const char* change_state(const char* verb, struct vm* vm) {
   if (strcmp(verb, "start") == 0) return start_vm(vm);
-  if (strcmp(verb, "stop") == 0) return stop_vm(vm);
+  if (strcmp(verb, "stop") == 0) return stop_vm(vm, the_daemon.bug);
   if (strcmp(verb, "pause") == 0) return pause_vm(vm);
   if (strcmp(verb, "resume") == 0) return resume_vm(vm);
-  if (strcmp(verb, "checkpoint") == 0) return checkpoint_vm(vm);
-  if (strcmp(verb, "restore") == 0) return restore_vm(vm, the_daemon.bug);
   return "error: unknown request";
 }
 

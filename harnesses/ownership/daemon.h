@@ -11,8 +11,6 @@ enum { kMaxVms = 4, kMaxNameBytes = 16, kNobody = -1 };
 /* Chosen by the environment variable OWNERSHIP_BUG. */
 enum planted_bug { BUG_NONE, BUG_LIFECYCLE, BUG_RACE };
 
-enum vm_state { VM_ABSENT, VM_STOPPED, VM_RUNNING, VM_PAUSED };
-
 /* Stands for the process behind a VM. It exists while the VM is running or paused. */
 struct hypervisor {
   bool vcpus_run;
@@ -20,8 +18,8 @@ struct hypervisor {
 
 struct vm {
   char name[kMaxNameBytes];
-  enum vm_state state;
-  enum vm_state checkpoint; /* The state that `restore` returns to; VM_ABSENT if none. */
+  bool exists;
+  bool paused;
   int creator;
   int owner;
   struct hypervisor* hypervisor;
@@ -56,8 +54,6 @@ const char* transfer_vm(const struct request* request);
 
 /* These run under vms_lock, on a VM that the user owns. */
 const char* start_vm(struct vm* vm);
-const char* stop_vm(struct vm* vm);
+const char* stop_vm(struct vm* vm, enum planted_bug bug);
 const char* pause_vm(struct vm* vm);
 const char* resume_vm(struct vm* vm);
-const char* checkpoint_vm(struct vm* vm);
-const char* restore_vm(struct vm* vm, enum planted_bug bug);

@@ -14,7 +14,7 @@ int find_user(const char* name) {
 
 static struct vm* find_vm(struct daemon* daemon, const char* name) {
   for (struct vm* vm = daemon->vms; vm < daemon->vms + kMaxVms; ++vm) {
-    if (vm->state != VM_ABSENT && strcmp(vm->name, name) == 0) return vm;
+    if (vm->exists && strcmp(vm->name, name) == 0) return vm;
   }
   return NULL;
 }
@@ -30,8 +30,8 @@ static const char* add_vm(struct daemon* daemon, const char* name, int user) {
   if (find_vm(daemon, name) != NULL) return "error: name taken";
   for (int slot = 0; slot < kMaxVms; ++slot) {
     struct vm* vm = &daemon->vms[slot];
-    if (vm->state != VM_ABSENT) continue;
-    *vm = (struct vm){.state = VM_STOPPED, .creator = user, .owner = user};
+    if (vm->exists) continue;
+    *vm = (struct vm){.exists = true, .creator = user, .owner = user};
     memcpy(vm->name, name, strlen(name) + 1);
     pthread_mutex_lock(&daemon->billing_lock);
     daemon->payers[slot] = user;
@@ -54,7 +54,7 @@ const char* delete_vm(const struct request* request) {
   const char* reply = "ok";
   pthread_mutex_lock(&daemon->vms_lock);
   struct vm* vm = find_own_vm(request, &reply);
-  if (vm != NULL && vm->state != VM_STOPPED) {
+  if (vm != NULL && vm->hypervisor != NULL) {
     reply = "error: stop it first";
   } else if (vm != NULL) {
     pthread_mutex_lock(&daemon->billing_lock);
@@ -66,7 +66,7 @@ const char* delete_vm(const struct request* request) {
       printf("audit: %s deleted a VM that %s created\n", kUserNames[vm->owner],
              kUserNames[vm->creator]);
     }
-    vm->state = VM_ABSENT;
+    vm->exists = false;
   }
   pthread_mutex_unlock(&daemon->vms_lock);
   return reply;

@@ -3,7 +3,7 @@
  *
  *   login USER                      once, before anything else
  *   create VM, delete VM, transfer VM USER
- *   start VM, stop VM, pause VM, resume VM, checkpoint VM, restore VM */
+ *   start VM, stop VM, pause VM, resume VM */
 #pragma once
 
 #include <arpa/inet.h>

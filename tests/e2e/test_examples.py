@@ -30,7 +30,7 @@ def script(*requests):
 
 
 def test_the_lifecycle_bug_takes_every_one_of_its_requests(reprise, tmp_path):
-    verbs = ["create", "start", "pause", "checkpoint", "stop", "restore", "resume"]
+    verbs = ["create", "start", "pause", "stop", "resume"]
     inputs = []
     for left_out in [None, *verbs]:
         inputs.append(tmp_path / f"without-{left_out}")
