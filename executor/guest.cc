@@ -5,7 +5,7 @@
 namespace reprise {
 namespace {
 
-/// Booting takes a few hundred. They cost no virtual time, so they need a budget of their own.
+/// Booting takes a few. They cost no virtual time, so they need a budget of their own.
 constexpr uint64_t kMostDeviceAccesses = 50'000;
 
 }  // namespace

@@ -31,6 +31,11 @@ constexpr std::string_view kSkippedFunctions[] = {
     "dmi_setup",
     "slab_sysfs_init",
     "blake2s_mod_init",
+    "add_rtc_cmos",
+    // These would parse all of the BTF, for BPF programs that no guest loads.
+    "register_btf_kfunc_id_set",
+    "register_btf_id_dtor_kfuncs",
+    "btf_module_init",
 };
 
 struct Hook {

@@ -51,7 +51,7 @@ std::string_view kernel_command_line() {
   return
       // No hardware but the monitor's clock and console.
       "nolapic noapic acpi=off pci=off possible_cpus=1 8250.nr_uarts=0 tsc=reliable "
-      "earlyprintk=serial,keep printk.time=0 loglevel=4 "
+      "earlyprintk=serial,keep loglevel=4 "
       // No noise, and every reading of the clock is a system call.
       "norandmaps randomize_kstack_offset=off random.trust_bootloader=on vdso=0 preempt=none "
       // No work that a run would pay for.
