@@ -1,7 +1,5 @@
 #include "cli/accel.h"
 
-#include <bit>
-
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
@@ -35,13 +33,12 @@ Accel choose_accel(const std::string& flag) {
 EmulatedHostOptions emulated_host_for(uint64_t guest_bytes, std::vector<std::string> arguments) {
   const KernelPackage kernel = kernel_package();
   arguments.insert(arguments.begin(), own_executable());
-  // The saved RAM, a run's copies of its pages, and the host itself. Booted hosts are cached by
-  // size, so there are few sizes.
+  // The saved RAM, a run's copies of its pages, and the engine itself.
   const uint64_t needed = guest_bytes + std::min(guest_bytes, 2048 * kMib) + 512 * kMib;
   return {.kernel_image = kernel.image,
           .kernel_modules = kernel.modules,
           .cache_folder = cache_folder(),
-          .memory_bytes = std::bit_ceil(needed),
+          .memory_bytes = needed,
           .command = std::move(arguments)};
 }
 

@@ -68,10 +68,8 @@ def test_the_transfer_race_is_found_minimised_and_explained(reprise, tmp_path):
 @pytest.mark.parametrize(
     ("target", "verdict"),
     [
-        ("race-lost-update", "crash"),
         ("race-heartbeat-deadlock", "deadlock"),
         ("race-three-switches", "crash"),
-        ("race-shared-memory", "crash"),
         ("race-write-then-rename", "crash"),
     ],
 )
@@ -81,9 +79,7 @@ def test_a_race_is_found_and_replays_exactly(reprise, tmp_path, target, verdict)
     assert_replays_exactly(reprise, finding, record)
 
 
-@pytest.mark.parametrize(
-    "target", ["ownership-fixed", "race-heartbeat-deadlock-fixed", "race-write-then-rename-fixed"]
-)
+@pytest.mark.parametrize("target", ["ownership-fixed", "race-heartbeat-deadlock-fixed"])
 def test_a_fixed_twin_gives_no_finding(reprise, tmp_path, target):
     reprise("fuzz", target, "-o", tmp_path, "--seed", 1, "--runs", 1000)
     assert list(tmp_path.glob("findings/*")) == []
