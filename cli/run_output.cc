@@ -23,7 +23,7 @@ std::string format_stack(const Stack& stack) {
 }
 
 std::string format_diagnosis(const Diagnosis& diagnosis) {
-  std::string text = fmt::format("{}: {}\n", verdict_name(diagnosis.verdict), diagnosis.summary);
+  std::string text = diagnosis.summary + "\n";
   const auto heading = [](const TaskStack& task) {
     return fmt::format("  {}\n", task_label(task.name, task.pid, task.tid));
   };

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "debug/process_layout.h"
-#include "triage/diagnosis.h"
 
 namespace reprise {
 namespace {
@@ -26,13 +25,25 @@ DebuggedProcess::DebuggedProcess(Debuggee& debuggee, const TaskState* culprit,
   if (threads_.empty()) throw HostError("cannot debug: the process at fault never appears");
 }
 
-void DebuggedProcess::go_to_beginning() {
+DebugStop DebuggedProcess::go_to_program() {
   DebugStop stop = debuggee_.rewind();
   conditions_.pid = culprit_ != nullptr ? culprit_->pid : stop.pid;
   if (living_threads().empty()) stop = debuggee_.step(pid());
-  if (culprit_ != nullptr && !living_threads().empty() && !runs_its_program()) {
+  if (runs_its_program()) stop.reason = DebugStop::Reason::start;
+  while (!runs_its_program() && stop.reason != DebugStop::Reason::end) {
+    stop = debuggee_.resume_to_exec(pid());
+  }
+  return stop;
+}
+
+void DebuggedProcess::go_to_beginning() {
+  DebugStop stop = go_to_program();
+  if (culprit_ != nullptr && stop.reason == DebugStop::Reason::step) {
+    // After an exec, let the loader finish, so that the libraries are there to set breakpoints in.
     const LoadedObject program = ProcessLayout(*culprit_, symbolizer_).program();
-    stop = debuggee_.resume({pid(), {program.bias + program.elf->entry()}});
+    const uint64_t entry = program.elf != nullptr ? program.bias + program.elf->entry() : stop.pc;
+    if (stop.pc != entry) stop = debuggee_.resume({pid(), {entry}});
+    if (stop.reason == DebugStop::Reason::end) stop = go_to_program();
   }
   stop.reason = DebugStop::Reason::start;
   arrive(stop);
@@ -61,14 +72,6 @@ void DebuggedProcess::arrive(DebugStop stop) {
   const auto thread = std::ranges::find(threads_, stop.tid, &TaskState::tid);
   if (thread == threads_.end() && !threads_.empty()) stop.tid = threads_[0].tid;
   stop_ = stop;
-}
-
-Bytes DebuggedProcess::read(uint64_t address, size_t size) {
-  Bytes bytes = debuggee_.read(pid(), address, size);
-  if (!bytes.empty()) return bytes;
-  // Code that has not run yet is mapped, but not in the page tables.
-  const ByteView file = symbolizer_.constant_bytes_at(address_space(threads_[0]), address);
-  return {file.begin(), file.begin() + std::min(size, file.size())};
 }
 
 bool DebuggedProcess::add_breakpoint(uint64_t address) {

@@ -25,7 +25,7 @@ class DebuggedProcess {
   const std::vector<TaskState>& threads() const { return threads_; }
 
   /// Shorter than `size` where the process has nothing mapped.
-  Bytes read(uint64_t address, size_t size);
+  Bytes read(uint64_t address, size_t size) { return debuggee_.read(pid(), address, size); }
 
   /// These say no when the debuggee's limit is reached.
   bool add_breakpoint(uint64_t address);
@@ -38,6 +38,8 @@ class DebuggedProcess {
   void step(uint32_t tid, Direction direction);
 
  private:
+  /// The stop's reason is `step` if it had to wait for an exec.
+  DebugStop go_to_program();
   void go_to_beginning();
   bool runs_its_program();
   void arrive(DebugStop stop);

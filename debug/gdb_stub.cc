@@ -137,7 +137,7 @@ class GdbStub {
     for (const size_t index : kGdbRegisterOrder) {
       digits += to_hex(object_bytes(thread->registers[index]));
     }
-    return digits;
+    return digits + to_hex(object_bytes(thread->flags));
   }
 
   /// "ADDRESS,LENGTH".
@@ -210,8 +210,7 @@ class GdbStub {
 
   std::string announce_end() {
     if (outcome_.verdict == Verdict::ok) return stop_reply(SIGTRAP, "replaylog:end;");
-    const std::string line = fmt::format("reprise: {}: {}\n", verdict_name(outcome_.verdict),
-                                         diagnose(outcome_, symbolizer_).summary);
+    const std::string line = "reprise: " + diagnose(outcome_, symbolizer_).summary + "\n";
     connection_.send("O" + to_hex(bytes_of(line)));
     // gdb would take SIGTRAP for the end of a step that it asked for, and silently go on.
     const bool signalled = outcome_.cause == Cause::signal;

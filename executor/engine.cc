@@ -28,6 +28,7 @@ class LinkedDebuggee : public Debuggee {
     return move(Debug::RESUME_BACK, conditions);
   }
 
+  DebugStop resume_to_exec(uint32_t tid) override { return move(Debug::RESUME_TO_EXEC, {tid}); }
   std::vector<DebugStop> walk(size_t count) override {
     request(Debug::WALK).set_count(count);
     return array_from<DebugStop>(bytes_of(link_.call().stops()));

@@ -118,6 +118,8 @@ void EngineServer::debug(const Request::Debug& request, proto::EngineReply& repl
       return answer({debuggee_->resume(conditions)});
     case Request::Debug::RESUME_BACK:
       return answer({debuggee_->resume_back(conditions)});
+    case Request::Debug::RESUME_TO_EXEC:
+      return answer({debuggee_->resume_to_exec(request.id())});
     case Request::Debug::WALK:
       return answer(debuggee_->walk(request.count()));
     case Request::Debug::TASKS:

@@ -150,7 +150,8 @@ TaskState GuestTask::state(size_t stack_bytes) const {
                   .syscall = f.syscall,
                   .registers = {f.rax, f.rdx, f.rcx, f.rbx, f.rsi, f.rdi, f.rbp, f.rsp, f.r8, f.r9,
                                 f.r10, f.r11, f.r12, f.r13, f.r14, f.r15, f.rip},
-                  .stack = read_stack(f.rsp, stack_bytes)};
+                  .stack = read_stack(f.rsp, stack_bytes),
+                  .flags = static_cast<uint32_t>(f.flags)};
   for (Code& file : code()) state.mappings.push_back(std::move(file.mapping));
   return state;
 }

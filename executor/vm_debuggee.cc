@@ -1,5 +1,7 @@
 #include "executor/vm_debuggee.h"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 #include "executor/verdict.h"
@@ -109,6 +111,15 @@ DebugStop VmDebuggee::step_back(uint32_t tid) {
   }
   if (last == 0) return rewind();
   seek({last, last_step_after(last)});
+  return describe(Reason::step);
+}
+
+DebugStop VmDebuggee::resume_to_exec(uint32_t tid) {
+  while (!at_end()) {
+    advance({.stop_mark = position_.mark, .tid = tid});
+    const reprise_user_frame frame = GuestTask(executor_.kernel(), stop_.report.task).frame();
+    if (frame.syscall == SYS_execve && frame.rax == 0) break;
+  }
   return describe(Reason::step);
 }
 

@@ -23,6 +23,7 @@ class VmDebuggee : public Debuggee {
   DebugStop step_back(uint32_t tid) override;
   DebugStop resume(const StopConditions& conditions) override;
   DebugStop resume_back(const StopConditions& conditions) override;
+  DebugStop resume_to_exec(uint32_t tid) override;
   std::vector<DebugStop> walk(size_t count) override;
   std::vector<TaskState> tasks() override;
   Bytes read(uint32_t pid, uint64_t address, size_t size) override;

@@ -68,6 +68,7 @@ void encode(const TaskState& task, proto::TaskState& message) {
   message.set_name(task.name);
   message.set_blocked(task.blocked);
   message.set_syscall(task.syscall);
+  message.set_flags(task.flags);
   message.mutable_registers()->Assign(task.registers.begin(), task.registers.end());
   assign(message.mutable_stack(), task.stack);
   for (const MappedFile& mapping : task.mappings) {
@@ -85,7 +86,8 @@ TaskState decode(const proto::TaskState& message) {
                  .name = message.name(),
                  .blocked = message.blocked(),
                  .syscall = message.syscall(),
-                 .stack = to_bytes(message.stack())};
+                 .stack = to_bytes(message.stack()),
+                 .flags = message.flags()};
   std::copy_n(message.registers().begin(),
               std::min<size_t>(message.registers_size(), task.registers.size()),
               task.registers.begin());

@@ -45,6 +45,8 @@ class Debuggee {
   virtual DebugStop resume(const StopConditions& conditions) = 0;
   /// To the last breakpoint before this position, or to just before the last watched write.
   virtual DebugStop resume_back(const StopConditions& conditions) = 0;
+  /// Until `tid` has started another program.
+  virtual DebugStop resume_to_exec(uint32_t tid) = 0;
   /// Steps whichever task runs, up to `count` times, and returns each position reached. The last
   /// has Reason::end if the run ended.
   virtual std::vector<DebugStop> walk(size_t count) = 0;

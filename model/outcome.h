@@ -55,6 +55,7 @@ struct TaskState {
   UserRegisters registers{};
   Bytes stack;  ///< Memory from rsp upwards.
   std::vector<MappedFile> mappings;
+  uint32_t flags = 0;  ///< EFLAGS.
 };
 
 /// A task as it left the CPU or met a trigger, after `event_count` events.

@@ -157,8 +157,9 @@ class Diagnoser {
     if (adopt_sanitizer_report()) return;
     if (std::optional<PrintedReport> reason = find_abort_reason(outcome_.output)) {
       // Compilers merge the calls that report failed assertions, and their lines with them.
-      if (reason->kind == "assertion-failure")
-        distinction_ = text_after(reason->headline, "Assert");
+      if (reason->kind == "assertion-failure") {
+        distinction_ = reason->headline = text_after(reason->headline, "Assertion ");
+      }
       adopt(std::move(*reason));
     } else if (auto report = find_traceback(outcome_.output);
                report && report->kind == "go-panic") {

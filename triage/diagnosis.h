@@ -20,7 +20,7 @@ struct Diagnosis {
   std::string summary;  ///< One line, safe for a terminal.
   /// Equal for runs that meet the same fault. For a hang see triage/fault_identity.h.
   std::string signature;
-  Stack stack;                   ///< Without the runtime's innermost frames.
+  Stack stack;                   ///< Without the runtime's frames at its ends.
   std::vector<TaskStack> tasks;  ///< As Outcome::tasks.
 };
 

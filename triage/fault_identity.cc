@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "base/log.h"
 #include "triage/fault_site.h"
+#include "triage/report_text.h"
 
 namespace reprise {
 namespace {
+
+/// About what a trace has room for.
+constexpr uint64_t kTracedLoopNs = 20'000'000;
 
 /// The code sites that task `tid` passed in the last quarter of `events`.
 std::set<uint64_t> sites_near_end(const std::vector<Event>& events, uint32_t tid) {
@@ -27,6 +32,11 @@ bool loop_has(const FaultIdentity& fault, const std::string& place) {
 }
 
 }  // namespace
+
+std::string summary_of(const Diagnosis& diagnosis, const FaultIdentity& fault) {
+  if (fault.loop.empty()) return diagnosis.summary;
+  return printable(fmt::format("{} in {}", diagnosis.kind, text_after(fault.signature, "|")));
+}
 
 FailingRun::FailingRun(const Testcase& testcase, const Outcome& outcome, Executor& executor,
                        Symbolizer& symbolizer)
@@ -62,7 +72,9 @@ const FaultIdentity& FailingRun::identity() {
 FaultIdentity FailingRun::identify_loop() {
   const TaskState& task = outcome_.tasks[0];
   const AddressSpace space = address_space(task);
-  const Outcome traced = executor_.run(testcase_, {.events = EventDetail::trace});
+  const Outcome traced = executor_.run(
+      testcase_,
+      {.events = EventDetail::trace, .busy_limit_ns = std::min(outcome_.busy_ns, kTracedLoopNs)});
   std::vector<Stack> active;
   for (const uint64_t site : sites_near_end(traced.events, task.tid)) {
     active.push_back(symbolizer_.frames_at(space, site - 1));

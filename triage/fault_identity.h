@@ -6,6 +6,9 @@
 
 namespace reprise {
 
+/// The diagnosis's summary or, for a busy hang, one that names the loop.
+std::string summary_of(const Diagnosis& diagnosis, const FaultIdentity& fault);
+
 /// A run that has a finding.
 ///
 /// Its Diagnosis identifies the fault, except for a busy hang: there the budget ends in whichever

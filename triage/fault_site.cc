@@ -9,7 +9,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kMaxSiteFrames = 3;
-constexpr size_t kMaxInterceptorHelpers = 3;
+constexpr size_t kMaxSanitizerHelpers = 3;
 constexpr size_t kDeepRecursion = 8;
 
 bool is_runtime_module(std::string_view path) {
@@ -19,7 +19,10 @@ bool is_runtime_module(std::string_view path) {
        "libc++.so", "libc++abi.so", "libunwind.so", "libasan.so", "libubsan.so", "libclang_rt."});
 }
 
-bool is_interceptor(const Frame& frame) { return has_text(frame.function, "__interceptor_"); }
+bool is_sanitizer_entry(const Frame& frame) {
+  return has_text(frame.function, "__interceptor_") ||
+         starts_with_any(frame.function, {"__ubsan_handle_", "__asan_report_", "__asan_mem"});
+}
 
 /// For runtimes that are linked in statically.
 bool is_runtime_function(std::string_view name) {
@@ -51,11 +54,12 @@ bool is_runtime_function(std::string_view name) {
                                 "rust_begin_unwind",
                                 "runtime."}) ||
          is_any_of(name, {"abort", "raise", "gsignal", "pthread_kill", "syscall", "_start", "_exit",
-                          "exit", "__run_exit_handlers", "malloc_printerr", "__restore_rt"});
+                          "exit", "__run_exit_handlers", "malloc_printerr", "__restore_rt",
+                          "asan_thread_start"});
 }
 
 bool is_runtime_frame(const Frame& frame) {
-  return is_runtime_module(frame.module) || is_interceptor(frame) ||
+  return is_runtime_module(frame.module) || is_sanitizer_entry(frame) ||
          is_runtime_function(frame.function) || has_text(frame.file, "/compiler-rt/") ||
          has_text(frame.file, "agents/runtime/") || (frame.module.empty() && frame.line == 0);
 }
@@ -65,11 +69,11 @@ bool is_standard_library(const Frame& frame) {
          has_text(frame.file, "/include/c++/") || has_text(frame.file, "/bits/");
 }
 
-/// The interceptors' static helpers have plain names, such as printf_common, and no lines.
+/// The sanitizers' static helpers have plain names, such as printf_common, and no lines.
 size_t leading_runtime_frames(const Stack& stack) {
   size_t count = 0;
-  for (size_t i = 0; i < stack.size() && i <= count + kMaxInterceptorHelpers; ++i) {
-    if (is_interceptor(stack[i]) || (i == count && is_runtime_frame(stack[i]))) {
+  for (size_t i = 0; i < stack.size() && i <= count + kMaxSanitizerHelpers; ++i) {
+    if (is_sanitizer_entry(stack[i]) || (i == count && is_runtime_frame(stack[i]))) {
       count = i + 1;
     } else if (stack[i].line != 0) {
       break;
@@ -94,20 +98,24 @@ std::vector<std::string> words_of_function(std::string_view function) {
 
 bool fails_for_its_caller(const Frame& frame) {
   const std::vector<std::string> words = words_of_function(frame.function);
-  const auto is_helper_word = [](std::string_view word) {
-    return is_any_of(word, {"assert", "assertion", "abort", "die", "fail", "fatal", "panic"}) ||
-           word.ends_with("alloc") || word.ends_with("cpy") || word.ends_with("strdup");
+  const std::string_view last = words.back();
+  const auto is_dire = [](std::string_view word) {
+    return is_any_of(word, {"die", "fatal", "panic"});
   };
-  return frame.never_returns || std::ranges::any_of(words, is_helper_word) ||
+  return frame.never_returns || std::ranges::any_of(words, is_dire) ||
+         is_any_of(last, {"assert", "abort", "fail", "failed"}) || last.ends_with("alloc") ||
+         last.ends_with("cpy") || last.ends_with("strdup") ||
          (words.size() == 1 &&
-          is_any_of(words[0], {"check", "require", "expect", "ensure", "verify", "copy", "xfree"}));
+          is_any_of(last, {"check", "require", "expect", "ensure", "verify", "copy", "xfree"}));
 }
 
 }  // namespace
 
 Stack without_runtime_frames(Stack stack) {
   const size_t count = leading_runtime_frames(stack);
-  if (count < stack.size()) stack.erase(stack.begin(), stack.begin() + count);
+  if (count == stack.size()) return stack;
+  stack.erase(stack.begin(), stack.begin() + count);
+  while (stack.size() > 1 && is_runtime_frame(stack.back())) stack.pop_back();
   return stack;
 }
 

@@ -4,8 +4,9 @@
 
 namespace reprise {
 
-/// Drops the innermost frames that only carry out or report a failure: the C and C++ runtimes,
-/// the sanitizers and Reprise's own hooks. A stack with nothing else is left whole.
+/// Drops the frames at either end that only start a task, or carry out or report a failure: the C
+/// and C++ runtimes, the sanitizers and Reprise's own hooks. A stack with nothing else is left
+/// whole.
 Stack without_runtime_frames(Stack stack);
 
 /// The frames of the target's own code: no runtime and no standard library.

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "triage/event_places.h"
+#include "triage/fault_identity.h"
 
 namespace reprise {
 namespace {
@@ -68,7 +69,7 @@ std::string finding_json(const Finding& finding, const Diagnosis& diagnosis,
       {"version", kFindingJsonVersion},
       {"verdict", verdict_name(diagnosis.verdict)},
       {"kind", diagnosis.kind},
-      {"summary", diagnosis.summary},
+      {"summary", summary_of(diagnosis, finding.identity)},
       {"detail", diagnosis.detail},
       {"signature", finding.identity.signature},
       {"target", {{"name", target.name}, {"component", target.component}, {"label", target.label}}},

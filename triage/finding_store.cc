@@ -101,8 +101,8 @@ FindingStore::Entry FindingStore::add(const Testcase& testcase, const Outcome& o
     state_->write(id, {testcase, std::move(recorded), state_->source.snapshot_id, run.identity()});
     state_->remember({id, run.identity()});
   }
-  return {id, state_->folder / "findings" / id, outcome.verdict, run.diagnosis().summary,
-          known == nullptr};
+  return {id, state_->folder / "findings" / id, outcome.verdict,
+          summary_of(run.diagnosis(), known ? known->identity : run.identity()), known == nullptr};
 }
 
 size_t FindingStore::size() const { return state_->count; }

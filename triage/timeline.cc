@@ -47,6 +47,10 @@ class TimelineBuilder {
             fmt::format("{} in {}, which {}", access_verb(i), code_at(i), conflict->second));
       }
     }
+    if (!timeline_.stints.empty() && run_.verdict != Verdict::deadlock && !run_.tasks.empty() &&
+        run_.tasks[0].tid == tid_at(stint_start_)) {
+      timeline_.stints.back().steps.push_back("FAILS" + position(run_.tasks.data()));
+    }
     return std::move(timeline_);
   }
 
@@ -118,7 +122,7 @@ class TimelineBuilder {
       steps.emplace_back("exits");
     } else if (task.blocked) {
       const bool named = task.syscall >= 0 && task.syscall != REPRISE_SYSCALL;
-      steps.push_back("waits" + (named ? " for " + syscall_name(task.syscall) : "") +
+      steps.push_back("waits" + (named ? " (" + syscall_name(task.syscall) + ")" : "") +
                       position(&task));
     } else {
       const bool slice = run_.events[end - 1].kind == REPRISE_EVENT_SLICE;

@@ -146,6 +146,8 @@ Words instrumented_arguments(const Words& arguments) {
        "-fno-sanitize-coverage=inline-8bit-counters,pc-table,indirect-calls,stack-depth",
        "-fsanitize-coverage=trace-pc-guard,trace-cmp,trace-loads,trace-stores",
        "-fpass-plugin=" + (resources / "inline_hooks.so").string()});
+  // Pruning leaves no edge in a loop that has no exit, so virtual time would stand still there.
+  append_arguments(result, {"-fsanitize-coverage=no-prune"});
   // Two calls of abort in one function must keep their own lines, or two bugs would look like one.
   append_arguments(
       result, {"-mllvm", "-enable-tail-merge=false", "-mllvm", "-simplifycfg-sink-common=false"});
