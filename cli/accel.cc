@@ -15,11 +15,14 @@ Argument accel_argument(std::string& accel) {
   return {"--accel", &accel, "Where the engine runs: auto (the default), kvm or emulated"};
 }
 
+void check_accel_flag(const std::string& flag) {
+  if (flag.empty() || flag == "auto" || flag == "kvm" || flag == "emulated") return;
+  throw UsageError("--accel is auto, kvm or emulated, not \"" + flag + "\"");
+}
+
 Accel choose_accel(const std::string& flag) {
+  check_accel_flag(flag);
   if (flag == "emulated") return Accel::emulated;
-  if (flag != "kvm" && flag != "auto" && !flag.empty()) {
-    throw UsageError("--accel is auto, kvm or emulated, not \"" + flag + "\"");
-  }
   const std::optional<KvmProblem> problem = find_kvm_problem();
   if (!problem) return Accel::kvm;
   if (flag == "kvm") {

@@ -9,6 +9,9 @@ namespace reprise {
 
 enum class Accel { kvm, emulated };
 
+/// Throws UsageError unless it is a value of the --accel flag.
+void check_accel_flag(const std::string& flag);
+
 /// Resolves the --accel flag ("" counts as "auto"), and says why if `auto` means `emulated`.
 /// Throws HostError if `kvm` was asked for and is unfit.
 Accel choose_accel(const std::string& flag);

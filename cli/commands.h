@@ -14,6 +14,7 @@ Command targets_command();
 Command run_inputs_command();
 Command snapshot_command();
 Command engine_command();
+Command doctor_command();
 Command bench_command();
 Command bench_here_command();
 Command fuzz_command();

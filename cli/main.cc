@@ -21,6 +21,7 @@ std::vector<Command> all_commands() {
   commands.push_back(export_command());
   commands.push_back(snapshot_command());
   commands.push_back(corpus_command());
+  commands.push_back(doctor_command());
   commands.push_back(bench_command());
   commands.push_back(bench_here_command());
   commands.push_back(engine_command());
