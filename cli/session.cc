@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/accel.h"
 #include "cli/snapshot_cache.h"
+#include "cli/watched_blocks.h"
 
 namespace reprise {
 
@@ -15,6 +16,7 @@ struct Session::State {
   std::optional<SnapshotFile> snapshot;
   std::unique_ptr<Engine> engine;
   bool loaded = false;
+  std::vector<CodeBlocks> watched_blocks;
 
   Engine& started_engine(uint64_t ram_bytes) {
     if (!accel) accel = choose_accel(accel_flag);
@@ -65,6 +67,15 @@ Engine& Session::engine() {
   return engine;
 }
 
+void Session::watch_blocks() {
+  if (settings().input_spec.empty()) return;
+  state_->watched_blocks = blocks_to_watch(settings(), sysroot(), engine().loaded_code());
+  size_t count = 0;
+  for (const CodeBlocks& file : state_->watched_blocks) count += file.offsets.size();
+  log_info("watching {} blocks in {} uninstrumented files", count, state_->watched_blocks.size());
+  engine().watch_blocks(state_->watched_blocks);
+}
+
 Executor& Session::executor() { return engine(); }
 
 std::unique_ptr<Debuggee> Session::debug(const Testcase& testcase) {
@@ -75,6 +86,7 @@ std::unique_ptr<Executor> Session::new_worker() const {
   const Snapshot snapshot = state_->snapshot->read();
   auto worker = std::make_unique<Engine>(engine_host(*state_->accel, snapshot.ram.ram_bytes));
   worker->load(snapshot);
+  worker->watch_blocks(state_->watched_blocks);
   return worker;
 }
 

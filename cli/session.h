@@ -33,6 +33,10 @@ class Session {
   const std::vector<fs::path>& seeds() const;
   const std::vector<fs::path>& dictionaries() const;
 
+  /// From now on, executors report Outcome::new_blocks for the services' uninstrumented programs,
+  /// libraries and kernel modules. Does nothing for a harness. Call it before `new_worker`.
+  void watch_blocks();
+
   Executor& executor();
   Engine& engine();
   /// Valid until the session runs anything else.

@@ -138,8 +138,24 @@ std::vector<std::string> Engine::check_reset(const Testcase& testcase, Omission 
   proto::EngineRequest::CheckReset& check = *link_->new_request().mutable_check_reset();
   encode(testcase, *check.mutable_testcase());
   check.set_omission(static_cast<uint32_t>(omission));
-  const auto& differences = link_->call().differences();
+  const auto& differences = link_->call().names();
   return {differences.begin(), differences.end()};
+}
+
+std::vector<std::string> Engine::loaded_code() {
+  link_->new_request().set_list_code(true);
+  const auto& names = link_->call().names();
+  return {names.begin(), names.end()};
+}
+
+void Engine::watch_blocks(const std::vector<CodeBlocks>& files) {
+  for (const CodeBlocks& blocks : files) {
+    proto::EngineRequest::Plant& plant = *link_->new_request().mutable_plant();
+    plant.set_name(blocks.name);
+    plant.set_offsets(std::string(text_of(array_bytes(blocks.offsets))));
+    plant.set_first_bytes(blocks.first_bytes);
+    link_->call();
+  }
 }
 
 std::unique_ptr<Debuggee> Engine::debug(const Testcase& testcase) {

@@ -4,6 +4,7 @@
 
 #include "hypervisor/boot/linux_boot.h"
 #include "hypervisor/emulated_host/emulated_host.h"
+#include "model/code_blocks.h"
 #include "model/debuggee.h"
 #include "model/executor.h"
 #include "snapshot/resetter.h"
@@ -30,6 +31,11 @@ class Engine : public Executor {
 
   /// Runs `testcase`, resets, and lists all that then differs from the snapshot.
   std::vector<std::string> check_reset(const Testcase& testcase, Omission omission);
+
+  /// The guest paths of the files that its processes execute, and the names of its kernel modules.
+  std::vector<std::string> loaded_code();
+  /// From now on, runs report Outcome::new_blocks, numbered through `files` in order.
+  void watch_blocks(const std::vector<CodeBlocks>& files);
 
   /// Valid while the engine lives and runs nothing else.
   std::unique_ptr<Debuggee> debug(const Testcase& testcase);

@@ -41,9 +41,16 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
       for (const std::string& difference :
            executor_->check_reset(decode(request.check_reset().testcase()),
                                   static_cast<Omission>(request.check_reset().omission()))) {
-        reply.add_differences(difference);
+        reply.add_names(difference);
       }
       return;
+    case Request::kListCode:
+      for (const std::string& name : executor_->blocks().loaded_code()) reply.add_names(name);
+      return;
+    case Request::kPlant:
+      return executor_->blocks().plant({request.plant().name(),
+                                        array_from<uint32_t>(bytes_of(request.plant().offsets())),
+                                        request.plant().first_bytes()});
     case Request::kDebug:
       return debug(request.debug(), reply);
     case Request::REQUEST_NOT_SET:

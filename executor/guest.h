@@ -16,6 +16,9 @@
 
 namespace reprise {
 
+/// A breakpoint: it faults in user mode and exits in ring 0.
+inline constexpr uint8_t kHaltOpcode = 0xf4;
+
 /// Why the guest stopped. The report is a copy, and nothing in it has been checked.
 struct Stop {
   enum class Kind { monitor, machine_fault, device_flood, watchdog };
@@ -38,6 +41,8 @@ class Guest {
 
   /// Call before the first `resume` of a boot or a run.
   void begin();
+  /// Tells the watchdog that the guest has moved on, although its time may not have.
+  void note_progress() { watchdog_.begin_run(); }
   /// Runs until the monitor stops, or the guest can go no further.
   Stop resume(const std::function<void()>& on_dirty_ring_full);
 

@@ -125,18 +125,17 @@ Bytes GuestTask::read_stack(uint64_t rsp, size_t size) const {
   return stack;
 }
 
-std::vector<GuestTask::Code> GuestTask::code() const {
+std::vector<MappedFile> GuestTask::code() const {
   const reprise_kernel_layout& layout = kernel_->layout();
-  std::vector<Code> code;
+  std::vector<MappedFile> code;
   for (const KernelPointer area : areas()) {
     if (!(kernel_->read(area + layout.vm_area_struct_vm_flags) & kExecutableArea)) continue;
     const KernelPointer file = kernel_->read(area + layout.vm_area_struct_vm_file);
     if (file == 0) continue;
-    code.push_back({{kernel_->read(area + layout.vm_area_struct_vm_start),
-                     kernel_->read(area + layout.vm_area_struct_vm_end),
-                     kernel_->read(area + layout.vm_area_struct_vm_pgoff) * kPageBytes,
-                     kernel_->path_of(file)},
-                    kernel_->read(file + layout.file_f_inode)});
+    code.push_back({kernel_->read(area + layout.vm_area_struct_vm_start),
+                    kernel_->read(area + layout.vm_area_struct_vm_end),
+                    kernel_->read(area + layout.vm_area_struct_vm_pgoff) * kPageBytes,
+                    kernel_->path_of(file)});
   }
   return code;
 }
@@ -152,7 +151,7 @@ TaskState GuestTask::state(size_t stack_bytes) const {
                                 f.r10, f.r11, f.r12, f.r13, f.r14, f.r15, f.rip},
                   .stack = read_stack(f.rsp, stack_bytes),
                   .flags = static_cast<uint32_t>(f.flags)};
-  for (Code& file : code()) state.mappings.push_back(std::move(file.mapping));
+  state.mappings = code();
   return state;
 }
 

@@ -1,5 +1,8 @@
 #include "executor/kernel_view.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "executor/guest.h"
 
 namespace reprise {
@@ -86,13 +89,32 @@ std::vector<KernelPointer> KernelView::maple_values(KernelPointer tree) const {
   return values;
 }
 
+std::string KernelView::name_of(KernelPointer entry) const {
+  return read_string(read(entry + layout_.dentry_d_name + layout_.qstr_name), 255);
+}
+
+/// The root file system lives in memory, so every file in it has a directory entry.
+KernelPointer KernelView::inode_at(const std::string& path) const {
+  KernelPointer entry = read(read(layout_.init_task + layout_.task_struct_fs) +
+                             layout_.fs_struct_root + layout_.path_dentry);
+  for (const std::filesystem::path& name : std::filesystem::path(path).relative_path()) {
+    const std::vector<KernelPointer> children =
+        list(entry + layout_.dentry_d_subdirs, layout_.dentry_d_child);
+    const auto child =
+        std::ranges::find(children, name.native(), [&](KernelPointer c) { return name_of(c); });
+    if (child == children.end()) return 0;
+    entry = *child;
+  }
+  return read(entry + layout_.dentry_d_inode);
+}
+
 std::string KernelView::path_of(KernelPointer file) const {
   std::string path;
   KernelPointer entry = read(file + layout_.file_f_path + layout_.path_dentry);
   for (size_t depth = 0; depth < kDeepestPath; ++depth) {
     const KernelPointer parent = read(entry + layout_.dentry_d_parent);
     if (parent == entry || parent == 0) break;
-    path.insert(0, "/" + read_string(read(entry + layout_.dentry_d_name + layout_.qstr_name), 255));
+    path.insert(0, "/" + name_of(entry));
     entry = parent;
   }
   return path;

@@ -41,10 +41,13 @@ class KernelView {
 
   /// From the root of its file system.
   std::string path_of(KernelPointer file) const;
+  /// For a path without symbolic links in the root file system; 0 if there is no such file.
+  KernelPointer inode_at(const std::string& path) const;
   /// Where the page cache holds the byte at `offset` of an inode.
   std::optional<PhysicalAddress> file_byte(KernelPointer inode, uint64_t offset) const;
 
  private:
+  std::string name_of(KernelPointer entry) const;
   void collect_maple(uint64_t entry, uint64_t last_index, size_t& budget,
                      std::vector<KernelPointer>& values) const;
 

@@ -148,10 +148,10 @@ void VmDebuggee::locate_breakpoints(const StopConditions& conditions) {
 }
 
 void VmDebuggee::plant() {
-  constexpr uint8_t kHalt = 0xf4;
   Guest& guest = executor_.guest();
   for (const PhysicalAddress site : breakpoint_sites_) {
-    if (planted_.emplace(site, guest.memory().read<uint8_t>(site)).second) guest.write(site, kHalt);
+    if (planted_.emplace(site, guest.memory().read<uint8_t>(site)).second)
+      guest.write(site, kHaltOpcode);
   }
   guest.write(REPRISE_IN_CONTROL(limits.breakpoints_planted), uint32_t{!planted_.empty()});
 }

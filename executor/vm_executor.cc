@@ -72,7 +72,10 @@ bool VmExecutor::is_for_debugger(const Stop& stop) {
 Stop VmExecutor::resume() {
   while (true) {
     const Stop stop = guest_.resume([this] { resetter_.make_room_in_ring(); });
-    if (stop.is(REPRISE_STOP_LOG_FULL)) {
+    if (const std::optional<uint32_t> block = blocks_.retire(stop)) {
+      outcome_.new_blocks.push_back(*block);
+      guest_.note_progress();
+    } else if (stop.is(REPRISE_STOP_LOG_FULL)) {
       take_events();
       guest_.write(REPRISE_IN_SHARED(header.event_count), uint32_t{0});
     } else if (stop.is(REPRISE_STOP_MOMENT)) {
@@ -97,7 +100,8 @@ void VmExecutor::take_moment(const reprise_report& report) {
 Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options,
                             Omission omission) {
   begin(testcase, options);
-  const Stop stop = resume();
+  Stop stop = resume();
+  while (stop.is(REPRISE_STOP_BREAKPOINT)) stop = resume();  // A `hlt` of the program's own.
   const reprise_report& report = stop.report;
   take_events();
   Outcome outcome = std::move(outcome_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/block_coverage.h"
 #include "executor/guest.h"
 #include "executor/kernel_view.h"
 #include "model/executor.h"
@@ -27,6 +28,7 @@ class VmExecutor : public Executor {
   Stop resume();
   static bool is_for_debugger(const Stop& stop);
 
+  BlockCoverage& blocks() { return blocks_; }
   Guest& guest() { return guest_; }
   const KernelView& kernel() const { return kernel_; }
 
@@ -40,6 +42,7 @@ class VmExecutor : public Executor {
   Guest guest_;
   Resetter resetter_;
   KernelView kernel_;
+  BlockCoverage blocks_{guest_, kernel_};
   bool needs_reset_ = false;
   Outcome outcome_;  ///< Of the run under way.
 };

@@ -15,7 +15,7 @@ constexpr uint64_t kSavedCopySkew = 37 * kPageBytes;
 constexpr size_t kBlockWords = 16;
 
 uint8_t* map_over(uint8_t* address, uint64_t size, int flags, int fd) {
-  flags |= MAP_FIXED | MAP_PRIVATE | MAP_NORESERVE;
+  flags |= MAP_FIXED | MAP_NORESERVE;
   if (::mmap(address, size, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
     throw_errno("cannot map guest RAM");
   }
@@ -37,7 +37,7 @@ uint8_t* huge_page_start(const Mapping& mapping) {
 GuestMemory::GuestMemory(uint64_t ram_bytes)
     : ram_bytes_(ram_bytes),
       reservation_(reserve(ram_bytes)),
-      ram_(map_over(huge_page_start(reservation_), ram_bytes, MAP_ANONYMOUS, -1)),
+      ram_(map_over(huge_page_start(reservation_), ram_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1)),
       is_dirty_(ram_bytes / kPageBytes) {
   ::madvise(ram_, ram_bytes, MADV_HUGEPAGE);
 }
@@ -45,8 +45,8 @@ GuestMemory::GuestMemory(uint64_t ram_bytes)
 GuestMemory::GuestMemory(uint64_t ram_bytes, const Fd& saved)
     : ram_bytes_(ram_bytes),
       reservation_(reserve(2 * ram_bytes + kSavedCopySkew)),
-      ram_(map_over(huge_page_start(reservation_), ram_bytes, 0, saved.get())),
-      saved_(map_over(ram_ + ram_bytes + kSavedCopySkew, ram_bytes, 0, saved.get())),
+      ram_(map_over(huge_page_start(reservation_), ram_bytes, MAP_PRIVATE, saved.get())),
+      saved_(map_over(ram_ + ram_bytes + kSavedCopySkew, ram_bytes, MAP_SHARED, saved.get())),
       is_dirty_(ram_bytes / kPageBytes) {}
 
 ByteView GuestMemory::view(PhysicalAddress address, uint64_t size) const {
@@ -66,8 +66,10 @@ void GuestMemory::write(PhysicalAddress address, ByteView bytes) {
 void GuestMemory::write_through(PhysicalAddress address, uint8_t byte) {
   const std::optional<uint64_t> offset = ram_offset(address, 1, ram_bytes_);
   REPRISE_ASSERT(offset && has_saved_copy());
-  ram_[*offset] = byte;
-  saved_[*offset] = byte;
+  // A page that was never written still shows the saved copy, and is not worth copying for this.
+  volatile uint8_t* live = ram_ + *offset;
+  *static_cast<volatile uint8_t*>(saved_ + *offset) = byte;
+  if (*live != byte) *live = byte;
 }
 
 void GuestMemory::write_page(PageNumber number, const uint8_t* contents) {

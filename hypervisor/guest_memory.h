@@ -13,7 +13,7 @@ class GuestMemory {
  public:
   /// Zeroed RAM with no saved copy, to boot in.
   explicit GuestMemory(uint64_t ram_bytes);
-  /// A copy-on-write view of `saved`, a file that holds all of RAM and that workers can share.
+  /// A copy-on-write view of `saved`, a file that holds all of RAM.
   GuestMemory(uint64_t ram_bytes, const Fd& saved);
 
   uint64_t size() const { return ram_bytes_; }
@@ -32,7 +32,7 @@ class GuestMemory {
 
   /// The range must lie in RAM.
   void write(PhysicalAddress address, ByteView bytes);
-  /// Changes the saved copy too, for this worker alone, so that the change survives resets.
+  /// Changes the saved copy too, so that the change survives resets.
   void write_through(PhysicalAddress address, uint8_t byte);
 
   const uint8_t* page(PageNumber number) const { return ram_ + number * kPageBytes; }

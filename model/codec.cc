@@ -108,6 +108,7 @@ void encode(const Outcome& outcome, proto::Outcome& message) {
   message.set_dirty_pages(outcome.dirty_pages);
   message.set_ram_hash(outcome.ram_hash);
   assign(message.mutable_features(), array_bytes(outcome.features));
+  message.mutable_new_blocks()->Assign(outcome.new_blocks.begin(), outcome.new_blocks.end());
   // Touching a string field allocates it, and most runs have none of these.
   if (!outcome.message.empty()) message.set_message(outcome.message);
   if (!outcome.output.empty()) message.set_output(outcome.output);
@@ -135,6 +136,7 @@ Outcome decode(const proto::Outcome& message) {
                   .dirty_pages = message.dirty_pages(),
                   .output = message.output(),
                   .features = array_from<Feature>(bytes_of(message.features())),
+                  .new_blocks = {message.new_blocks().begin(), message.new_blocks().end()},
                   .events = array_from<Event>(bytes_of(message.events())),
                   .comparisons = array_from<Comparison>(bytes_of(message.comparisons())),
                   .ram_hash = message.ram_hash()};

@@ -86,6 +86,10 @@ struct Outcome {
   uint32_t dirty_pages = 0;
   std::string output;
   std::vector<Feature> features;  ///< In the order first hit.
+  /// Blocks of uninstrumented code that this executor has never seen run before, if it was asked to
+  /// watch them. Each is reported once, so they are no part of the digest. The numbers are dense,
+  /// and the same for all executors of one snapshot.
+  std::vector<uint32_t> new_blocks;
 
   /// Empty if the guest has one scheduled task and faults are off, unless RunOptions asks.
   /// The first is a REPRISE_EVENT_TASK.

@@ -143,6 +143,14 @@ CpuPosition Vcpu::position() {
   return {(shared().s.regs.sregs.cs.selector & 3) == 3, regs.rip};
 }
 
+void Vcpu::jump_to(uint64_t rip) {
+  settle();
+  kvm_regs regs{};
+  REPRISE_IOCTL(fd_, KVM_GET_REGS, &regs);
+  regs.rip = rip;
+  REPRISE_IOCTL(fd_, KVM_SET_REGS, &regs);
+}
+
 CpuState Vcpu::save() {
   settle();
   kvm_regs regs{};

@@ -1,0 +1,84 @@
+#include "executor/block_coverage.h"
+
+#include <algorithm>
+#include <set>
+
+#include "executor/guest_task.h"
+
+namespace reprise {
+
+std::vector<KernelPointer> BlockCoverage::modules() const {
+  return kernel_.list(kernel_.layout().modules, kernel_.layout().module_list);
+}
+
+std::string BlockCoverage::module_name(KernelPointer module) const {
+  return kernel_.read_string(module + kernel_.layout().module_name, 56);
+}
+
+std::vector<std::string> BlockCoverage::loaded_code() const {
+  std::set<std::string> names;
+  for (const GuestTask& task : GuestTask::scheduled(kernel_)) {
+    if (task.tid() != task.pid()) continue;
+    for (const MappedFile& file : task.state(0).mappings) names.insert(file.path);
+  }
+  for (const KernelPointer module : modules()) names.insert(module_name(module));
+  return {names.begin(), names.end()};
+}
+
+void BlockCoverage::plant(const CodeBlocks& blocks) {
+  const bool is_file = blocks.name.starts_with('/');
+  const KernelPointer inode = is_file ? kernel_.inode_at(blocks.name) : 0;
+  KernelPointer module_text = 0;
+  for (const KernelPointer module : modules()) {
+    // A module's memory starts with its .text, and its layout with that address.
+    if (module_name(module) == blocks.name)
+      module_text = kernel_.read(module + kernel_.layout().module_core_layout);
+  }
+
+  GuestMemory& memory = guest_.memory();
+  std::optional<PhysicalAddress> page;
+  for (size_t i = 0; i < blocks.offsets.size(); ++i, ++block_count_) {
+    const uint16_t within = blocks.offsets[i] % kPageBytes;
+    const uint64_t page_offset = blocks.offsets[i] - within;
+    if (i == 0 || blocks.offsets[i - 1] < page_offset) {
+      page = is_file ? kernel_.file_byte(inode, page_offset)
+                     : kernel_.translate(module_text + page_offset);
+    }
+    const auto original = static_cast<uint8_t>(blocks.first_bytes.at(i));
+    if (!page || memory.read<uint8_t>(*page + within) != original) continue;
+    pages_[page->value].push_back({within, {block_count_, original}});
+    memory.write_through(*page + within, kHaltOpcode);
+  }
+  memory.write_through(REPRISE_IN_CONTROL(limits.breakpoints_planted), 1);
+}
+
+std::optional<uint32_t> BlockCoverage::retire_at(std::optional<PhysicalAddress> site) {
+  const auto page = site ? pages_.find(site->value & ~(kPageBytes - 1)) : pages_.end();
+  if (page == pages_.end()) return std::nullopt;
+  auto& planted = page->second;
+  const auto entry =
+      std::ranges::find(planted, site->value % kPageBytes, &std::pair<uint16_t, Planted>::first);
+  if (entry == planted.end()) return std::nullopt;
+  const Planted found = entry->second;
+  planted.erase(entry);
+  guest_.memory().write_through(*site, found.original);
+  return found.number;
+}
+
+std::optional<uint32_t> BlockCoverage::retire(const Stop& stop) {
+  if (pages_.empty()) return std::nullopt;
+  if (stop.is(REPRISE_STOP_BREAKPOINT)) {
+    const GuestTask task(kernel_, stop.report.task);
+    const std::optional<uint32_t> number = retire_at(task.resident(task.frame().rip));
+    guest_.write(REPRISE_IN_CONTROL(report.code), int32_t{number.has_value()});
+    return number;
+  }
+  if (stop.kind != Stop::Kind::machine_fault) return std::nullopt;
+  // In ring 0 a `hlt` is simply executed, and comes straight here.
+  const uint64_t address = guest_.vcpu().position().rip - 1;
+  const std::optional<uint32_t> number = retire_at(kernel_.translate(address));
+  if (number) guest_.vcpu().jump_to(address);
+  return number;
+}
+
+}  // namespace reprise

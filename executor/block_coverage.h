@@ -1,0 +1,47 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "executor/guest.h"
+#include "executor/kernel_view.h"
+#include "model/code_blocks.h"
+
+namespace reprise {
+
+/// Coverage of code that was not instrumented: a `hlt` on each basic block, taken away for good
+/// when it is first hit. It lies in the page cache, so every process that runs the file meets it.
+///
+/// A hit moves no virtual time and the kernel never learns of it, so a run is the same with and
+/// without these breakpoints, and the cost falls to nothing as coverage saturates.
+class BlockCoverage {
+ public:
+  /// Both must outlive it.
+  BlockCoverage(Guest& guest, const KernelView& kernel) : guest_(guest), kernel_(kernel) {}
+
+  /// The files that scheduled processes have mapped to execute, and the kernel's modules.
+  std::vector<std::string> loaded_code() const;
+
+  /// The guest is at its snapshot. Blocks are numbered in the order that they are given.
+  void plant(const CodeBlocks& blocks);
+
+  /// If `stop` is at one of ours, removes it, readies the guest to go on and returns its number.
+  std::optional<uint32_t> retire(const Stop& stop);
+
+ private:
+  struct Planted {
+    uint32_t number = 0;
+    uint8_t original = 0;
+  };
+
+  std::optional<uint32_t> retire_at(std::optional<PhysicalAddress> site);
+  std::vector<KernelPointer> modules() const;
+  std::string module_name(KernelPointer module) const;
+
+  Guest& guest_;
+  const KernelView& kernel_;
+  uint32_t block_count_ = 0;
+  /// By physical page: its breakpoints by offset.
+  std::unordered_map<uint64_t, std::vector<std::pair<uint16_t, Planted>>> pages_;
+};
+
+}  // namespace reprise
