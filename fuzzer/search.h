@@ -63,6 +63,7 @@ class Search {
                              bool has_comparisons);
   void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome);
   EntryId admit(Entry entry, std::string_view origin);
+  void note_entry(const Entry& entry);
   bool shrink(EntryId id, const Testcase& smaller, const Outcome& outcome);
   void study(EntryId id, const Testcase& testcase, const Outcome& outcome);
 

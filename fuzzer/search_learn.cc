@@ -9,14 +9,14 @@ constexpr size_t kMaxStudies = 384;
 
 // What each kind of progress is worth to the activity and the edits that made it.
 constexpr double kNewCounterReward = 1;
-constexpr double kNewHitCountReward = 0.2;
-constexpr double kShrinkReward = 0.1;
-constexpr double kHandoverReward = 0.25;
-constexpr double kSequenceReward = 0.05;
+constexpr double kNewHitCountReward = 0.1;
+constexpr double kShrinkReward = 0.05;
+constexpr double kHandoverReward = 0.1;
+constexpr double kSequenceReward = 0.01;
 
-constexpr std::string_view kActivityNames[] = {"havoc",      "probe", "replace",  "follow_up",
-                                               "sweep",      "trim",  "generate", "schedule",
-                                               "interleave", "fault", "entropy"};
+constexpr std::string_view kActivityNames[] = {"havoc",     "records",    "probe", "replace",
+                                               "follow_up", "sweep",      "trim",  "generate",
+                                               "schedule",  "interleave", "fault", "entropy"};
 static_assert(std::size(kActivityNames) == static_cast<size_t>(Activity::seed));
 
 /// Short, and safe in a file name and on a terminal.
@@ -64,7 +64,7 @@ void Search::learn_from_entry(const Trial& trial, const Testcase& testcase,
     }
     corpus_[id].found_counter = corpus_.coverage().add_run(outcome.features, id).new_counters > 0;
     corpus_.measure(id, outcome);
-    inputs_.note_entry(testcase.input.size());
+    note_entry(corpus_[id]);
   }
   study(id, testcase, outcome);
 }
@@ -91,7 +91,7 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
     const EntryId id = admit(std::move(entry), origin);
     ++found_entries_;
     corpus_.measure(id, outcome);
-    inputs_.note_entry(testcase.input.size());
+    note_entry(corpus_[id]);
     if (has_comparisons) {
       study(id, testcase, outcome);
     } else {
@@ -101,11 +101,14 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
   }
   if (!options_.feedback) return 0;
 
-  if (changes_plan(trial.activity)) {
-    const Interleavings::Novelty novelty = interleavings_.add_run(outcome.events);
-    if (novelty.handovers + novelty.sequences == 0) return 0;
+  const Interleavings::Novelty novelty = interleavings_.add_run(outcome.events);
+  // Almost any change to the input makes a new sequence, so that says nothing.
+  if (novelty.handovers > 0 || (novelty.sequences > 0 && changes_plan(trial.activity))) {
     pool_.add({testcase, EventMap(outcome, place_attempts_, rng_)}, novelty);
-    return novelty.handovers > 0 ? kHandoverReward : kSequenceReward;
+  }
+  if (changes_plan(trial.activity)) {
+    if (novelty.handovers > 0) return kHandoverReward;
+    return novelty.sequences > 0 ? kSequenceReward : 0;
   }
   if (const Study* study = has_comparisons ? study_of(trial.parent) : nullptr) {
     solver_.suggest_follow_ups({testcase, trial.parent, trial.replaced}, outcome.comparisons,
@@ -121,6 +124,16 @@ EntryId Search::admit(Entry entry, std::string_view origin) {
   entry.name = fmt::format("id:{:06},{}", next_file_number_++, origin);
   folder_.save(entry.name, entry.testcase);
   return corpus_.add(std::move(entry));
+}
+
+void Search::note_entry(const Entry& entry) {
+  const Bytes& input = entry.testcase.input;
+  inputs_.note_entry(input.size());
+  if (entry.is_seed && has_records(input)) {
+    learn_records(input, std::nullopt, inputs_.tokens(), rng_);
+  } else if (entry.found_counter) {
+    learn_records(input, entry.focus, inputs_.tokens(), rng_);
+  }
 }
 
 bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome) {
@@ -148,10 +161,11 @@ void Search::study(EntryId id, const Testcase& testcase, const Outcome& outcome)
     study.comparisons = solver_.study(testcase.input, corpus_[id].focus, outcome.comparisons, rng_);
     inputs_.tokens().learn(study.comparisons.sample, testcase.input, rng_);
     if (options_.model != nullptr) study.comparisons.replacements = {};
-    interleavings_.add_run(outcome.events);
   }
   if (!outcome.events.empty())
     study.plans.emplace(testcase, EventMap(outcome, place_attempts_, rng_));
+  const Interleavings::Novelty novelty = interleavings_.add_run(outcome.events);
+  if (options_.feedback && novelty.handovers > 0) pool_.add(*study.plans, novelty);
   if (studies_.insert_or_assign(id, std::move(study)).second) study_order_.push_back(id);
   if (study_order_.size() > kMaxStudies) {
     studies_.erase(study_order_.front());

@@ -20,13 +20,14 @@ std::vector<double> activity_priors() {
     priors[static_cast<size_t>(activity)] = prior;
   };
   set(Activity::havoc, 8);
+  set(Activity::records, 10);
   set(Activity::probe, 1);
   set(Activity::replace, 10);
   set(Activity::sweep, 0.6);
   set(Activity::trim, 16);
   set(Activity::generate, 0.3);
-  set(Activity::schedule, 12);
-  set(Activity::interleave, 8);
+  set(Activity::schedule, 5);
+  set(Activity::interleave, 9);
   set(Activity::fault, 6);
   set(Activity::entropy, 0.1);
   return priors;
@@ -38,6 +39,12 @@ uint64_t file_number_after(std::string_view name) {
   if (!name.starts_with("id:")) return 0;
   std::from_chars(name.data() + 3, name.data() + name.size(), number);
   return number + 1;
+}
+
+/// Follow-ups look first at what comes after it.
+Extent last_shared_byte(ByteView first, ByteView second) {
+  const size_t shared = std::ranges::mismatch(first, second).in1 - first.begin();
+  return shared == 0 ? Extent{} : Extent{shared - 1, 1};
 }
 
 /// A stored test case may come from a time when the target allowed more.
@@ -159,6 +166,7 @@ Bandit::ArmSet Search::possible_activities(const Entry& entry, const Study* stud
     possible |= Bandit::ArmSet{condition} << static_cast<size_t>(activity);
   };
   allow(Activity::havoc, true);
+  allow(Activity::records, as_bytes && has_records(entry.testcase.input));
   allow(Activity::probe, as_bytes && study != nullptr && options_.feedback);
   allow(Activity::replace,
         !is_untrimmed && study != nullptr && !study->comparisons.replacements.empty());
@@ -206,8 +214,15 @@ void Search::plan_step(Round& round, Trial trial, Study* study) {
       InputMutator::Background background{{}, corpus_.pick_donor(rng_).testcase.input, entry.focus};
       if (study != nullptr) background.comparisons = study->comparisons.sample;
       trial.recipe = inputs_.mutate(testcase.input, background, rng_);
+      if (trial.activity == Activity::probe)
+        trial.replaced = last_shared_byte(testcase.input, entry.testcase.input);
       break;
     }
+    case Activity::records:
+      testcase = entry.testcase;
+      inputs_.mutate_records(testcase.input,
+                             {{}, corpus_.pick_donor(rng_).testcase.input, entry.focus}, rng_);
+      break;
     case Activity::replace:
       if (study->comparisons.replacements.empty()) return;
       testcase = study->testcase;

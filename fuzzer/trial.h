@@ -10,6 +10,7 @@ namespace reprise {
 enum class Activity {
   // These share the runs, by how well each does.
   havoc,
+  records,    ///< Havoc with whole lines only.
   probe,      ///< Havoc with comparisons logged, so that follow-ups can mend or extend it.
   replace,    ///< An operand of one of the parent's comparisons.
   follow_up,  ///< The same, on top of a probe or another replacement.

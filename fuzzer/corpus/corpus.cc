@@ -8,7 +8,7 @@ namespace reprise {
 namespace {
 
 /// The most of all selections that go to entries which only reached a new number of hits.
-constexpr double kMaxHitCountShare = 1.0 / 3;
+constexpr double kMaxHitCountShare = 0.25;
 
 /// A long input costs little more to run, but each edit of it is less likely to matter.
 uint64_t size_cost_ns(const Entry& entry) { return 200 * entry.testcase.input.size(); }

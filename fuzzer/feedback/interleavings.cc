@@ -36,6 +36,7 @@ bool Interleavings::insert(uint64_t hash) {
 
 Interleavings::Novelty Interleavings::add_run(std::span<const Event> events) {
   Novelty novelty;
+  if (events.empty()) return novelty;
   KeyNumbers objects(events.size());
   std::vector<ObjectHistory> histories;
   uint32_t tid = 0;

@@ -137,7 +137,7 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
       // letters.
       const bool continues = is_final(i) && run.replaced.size > 0 && replacement.old.size > 0 &&
                              replacement.old.start == run.replaced.end();
-      ranks.push_back(continues ? replacement.doubt / 2 : rank(replacement) + penalty(i));
+      ranks.push_back(continues ? replacement.doubt / 2 : 2 + rank(replacement) + penalty(i));
       if (!replacement.old.overlaps(run.replaced)) by_promise.add(next, ranks.back(), rng);
     }
   }
@@ -146,7 +146,7 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
   }
   if (run.replaced.size > 0 && run.replaced.end() == input.size()) {
     const Replacement padding = padding_for(input, rng);
-    enqueue(run, padding, padding.doubt);
+    enqueue(run, padding, 2);
   }
 }
 

@@ -39,6 +39,15 @@ std::span<const Edit> binary_edits();
 /// Tokens, comparison operands, words, numbers in text, and lines or other records.
 std::span<const Edit> syntax_edits();
 
+/// Only those that leave every record well formed, for inputs that are scripts of commands.
+std::span<const Edit> record_edits();
+
+/// Whether `input` seems to be lines, or statements that end in semicolons.
+bool has_records(ByteView input);
+
+/// Gives `tokens` all the records of a seed, or the one at `focus` of a find.
+void learn_records(ByteView input, std::optional<size_t> focus, Tokens& tokens, Rng& rng);
+
 /// Removes a block, a record or the tail. `data` must not be empty.
 void cut_something(Bytes& data, Rng& rng);
 

@@ -3,9 +3,9 @@
 namespace reprise {
 namespace {
 
-std::vector<Edit> all_edits() {
-  std::vector<Edit> edits(binary_edits().begin(), binary_edits().end());
-  edits.insert(edits.end(), syntax_edits().begin(), syntax_edits().end());
+std::vector<Edit> joined_edits(std::initializer_list<std::span<const Edit>> families) {
+  std::vector<Edit> edits;
+  for (const auto family : families) edits.insert(edits.end(), family.begin(), family.end());
   return edits;
 }
 
@@ -17,8 +17,11 @@ std::vector<double> priors_of(const std::vector<Edit>& edits) {
 
 }  // namespace
 
-Havoc::Havoc()
-    : edits_(all_edits()), edit_choice_(priors_of(edits_)), height_choice_({8, 6, 3, 1, 0.3}) {}
+Havoc::Havoc(std::initializer_list<std::span<const Edit>> families,
+             std::vector<double> height_priors)
+    : edits_(joined_edits(families)),
+      edit_choice_(priors_of(edits_)),
+      height_choice_(std::move(height_priors)) {}
 
 void Havoc::mutate(const Workpiece& work, Recipe& recipe) const {
   const size_t height = height_choice_.pick(work.rng);

@@ -14,7 +14,8 @@ class Havoc {
     Bandit::ArmSet heights = 0;
   };
 
-  Havoc();
+  /// `height_priors` are for stacks of 1, 2, 4, ... edits.
+  Havoc(std::initializer_list<std::span<const Edit>> families, std::vector<double> height_priors);
 
   /// Adds its choices to `recipe`.
   void mutate(const Workpiece& work, Recipe& recipe) const;

@@ -43,6 +43,13 @@ Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, R
   return recipe;
 }
 
+void InputMutator::mutate_records(Bytes& input, const Background& background, Rng& rng) const {
+  const size_t limit = std::min(input.size() + 256, max_input_bytes_);
+  Havoc::Recipe unused;
+  record_havoc_.mutate({input, rng, tokens_, {}, background.donor, limit, background.focus},
+                       unused);
+}
+
 std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rng& rng) const {
   if (model_ == nullptr) {
     std::vector<Bytes> smaller(input.empty() ? 0 : count, input);

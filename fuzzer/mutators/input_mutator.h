@@ -23,6 +23,9 @@ class InputMutator {
   Bytes generate(Rng& rng) const;
   Havoc::Recipe mutate(Bytes& input, const Background& background, Rng& rng) const;
 
+  /// Adds, removes and reorders whole records. Not for a target with a model.
+  void mutate_records(Bytes& input, const Background& background, Rng& rng) const;
+
   /// Up to `count` smaller variants of `input`.
   std::vector<Bytes> reductions(const Bytes& input, size_t count, Rng& rng) const;
 
@@ -39,7 +42,8 @@ class InputMutator {
 
   const InputModel* model_;
   Tokens tokens_;
-  Havoc havoc_;
+  Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
+  Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;
   size_t length_limit_ = 32;
   uint64_t runs_without_find_ = 0;

@@ -1,6 +1,7 @@
 #include "fuzzer/mutators/operands.h"
 
 #include <bit>
+#include <charconv>
 
 #include "base/hash.h"
 
@@ -22,6 +23,7 @@ class OperandMatcher {
   void match_binary(IntegerLayout layout, uint64_t present, uint64_t wanted, size_t doubt);
   void match_decimal(int64_t present, int64_t wanted);
   void match_size(uint64_t present, uint64_t wanted);
+  void match_range(size_t width, int64_t present, int64_t wanted);
 
   const OperandSearch& search_;
   std::string_view input_;
@@ -117,6 +119,41 @@ void OperandMatcher::match_size(uint64_t present, uint64_t wanted) {
   }
 }
 
+/// Compilers turn `low <= x && x < high` into `x - low < high - low`, so the operand is nowhere in
+/// the input. A value near the focus that is not far above it may be x.
+void OperandMatcher::match_range(size_t width, int64_t present, int64_t wanted) {
+  constexpr size_t kReach = 24;
+  constexpr uint64_t kMaxDigits = 9;
+  if (wanted <= 0) return;
+  const size_t focus = std::min(search_.focus, input_.size());
+  const size_t end = std::min(focus + kReach, input_.size());
+  const size_t most = found_.size() + std::min<size_t>(search_.max_matches, 4);
+  // Moves x to just inside the range. Havoc finds the ranges that start below 128 by chance.
+  const auto moved = [&](uint64_t x, uint64_t max_low) -> std::optional<uint64_t> {
+    const uint64_t low = x - static_cast<uint64_t>(present);
+    if (low < 128 || low > max_low) return std::nullopt;
+    return low + wanted - 1;
+  };
+  for (size_t at = focus - std::min(focus, kReach); at < end && found_.size() < most; ++at) {
+    if (is_decimal_digit(input_[at]) && (at == 0 || !is_decimal_digit(input_[at - 1]))) {
+      uint64_t x = 0;
+      const char* digits = input_.data() + at;
+      const size_t size =
+          std::from_chars(digits, digits + std::min(kMaxDigits, input_.size() - at), x).ptr -
+          digits;
+      if (const auto value = moved(x, INT32_MAX))
+        add({at, size}, bytes_of(std::to_string(*value)), 2);
+    }
+    // A narrow operand is near too many fields to tell.
+    if (width < 4 || at + width > input_.size() || (present >= 0 && present <= UINT16_MAX))
+      continue;
+    for (const IntegerLayout layout : {IntegerLayout{width, false}, IntegerLayout{width, true}}) {
+      const auto value = moved(sign_extended(layout.read(&search_.input[at]), width), 1 << 20);
+      if (value) add({at, width}, layout.encode(*value), 2);
+    }
+  }
+}
+
 void OperandMatcher::match_integer(ByteView present_bytes, ByteView wanted_bytes) {
   const size_t width = std::min<size_t>(present_bytes.size(), 8);
   if (width == 0) return;
@@ -136,6 +173,9 @@ void OperandMatcher::match_integer(ByteView present_bytes, ByteView wanted_bytes
     if (sign_extended(present, width) < 0 || sign_extended(wanted, width) < 0) {
       match_decimal(static_cast<int64_t>(present), static_cast<int64_t>(wanted));
     }
+  }
+  if (width > 1 && found_.size() == found_before) {
+    match_range(width, sign_extended(present, width), sign_extended(wanted, width));
   }
   if (width >= 4) match_size(present, wanted);
 }

@@ -39,7 +39,8 @@ struct OperandSearch {
 };
 
 /// Appends the edits that put one operand where the other stands in the input: as an integer of any
-/// width and byte order, as decimal text, as a string in either case, or as the input's size.
+/// width and byte order, as decimal text, as a string in either case, or as the input's size. Also
+/// those that move a number into a range.
 void find_replacements(const Comparison& comparison, const OperandSearch& search,
                        std::vector<Replacement>& replacements);
 

@@ -27,9 +27,16 @@ bool is_separator(uint8_t byte) {
          byte == '|' || byte == '/' || byte == '>';
 }
 
-/// A byte that may end records in `data`: a newline as a rule.
+char main_separator(ByteView data) {
+  const std::string_view text = text_of(data);
+  return text.find('\n') == std::string_view::npos && text.find(';') != std::string_view::npos
+             ? ';'
+             : '\n';
+}
+
+/// A byte that may end records in `data`: the main one as a rule.
 char record_separator(ByteView data, Rng& rng) {
-  if (text_of(data).find('\n') != std::string_view::npos && !rng.one_in(4)) return '\n';
+  if (has_records(data) && !rng.one_in(6)) return main_separator(data);
   const Extent found = run_near(data, rng.below(data.size()), is_separator);
   return found.size == 0 || rng.one_in(8) ? '\n' : static_cast<char>(data[found.start]);
 }
@@ -58,8 +65,8 @@ Extent notable_record(const Workpiece& work, char separator) {
 void insert_record(const Workpiece& work, Bytes record, char separator) {
   const auto ends_record = [&](const Bytes& bytes) { return text_of(bytes).ends_with(separator); };
   if (!ends_record(record)) record.push_back(separator);
-  if (!work.data.empty() && work.rng.one_in(2)) {
-    work.insert(notable_record(work, separator).start, record);
+  if (!work.data.empty() && !work.rng.one_in(3)) {
+    work.insert(random_record(work.data, separator, work.rng).start, record);
     return;
   }
   if (!work.data.empty() && !ends_record(work.data)) work.data.push_back(separator);
@@ -163,13 +170,21 @@ bool duplicate_record(const Workpiece& work) { return copy_record_from(work, wor
 
 bool splice_record(const Workpiece& work) { return copy_record_from(work, work.donor); }
 
-/// The same arguments under another command.
+bool insert_known_record(const Workpiece& work) {
+  Bytes record = work.tokens.pick_record(work.rng);
+  if (record.empty()) return false;
+  insert_record(work, std::move(record), main_separator(work.data));
+  return true;
+}
+
+/// A copy of a record with one word changed: often the same arguments under another command.
 bool vary_record(const Workpiece& work) {
   const Bytes token = work.tokens.pick(work.rng);
   if (token.empty() || work.data.empty()) return false;
   const char separator = record_separator(work.data, work.rng);
   Bytes record = copy_of(work.data, notable_record(work, separator));
-  replace_extent(record, run_near(record, 0, is_word_byte), token);
+  const size_t near = work.rng.one_in(2) ? 0 : work.rng.below(record.size());
+  replace_extent(record, run_near(record, near, is_word_byte), token);
   insert_record(work, std::move(record), separator);
   return true;
 }
@@ -207,6 +222,36 @@ std::span<const Edit> syntax_edits() {
       {vary_record, 1.5}, {repeat_record, 1.2},        {move_or_erase_record, 1},
   };
   return kEdits;
+}
+
+std::span<const Edit> record_edits() {
+  static constexpr Edit kEdits[] = {
+      {insert_known_record, 10}, {vary_record, 3},     {splice_record, 1},
+      {duplicate_record, 0.5},   {repeat_record, 0.5}, {move_or_erase_record, 1.5},
+      {add_record, 1},
+  };
+  return kEdits;
+}
+
+bool has_records(ByteView input) {
+  return text_of(input).find(main_separator(input)) != std::string_view::npos;
+}
+
+void learn_records(ByteView input, std::optional<size_t> focus, Tokens& tokens, Rng& rng) {
+  constexpr size_t kMaxSeedBytes = 4096;
+  if (input.empty()) return;
+  const char separator = main_separator(input);
+  const auto learn_at = [&](size_t at) {
+    const Extent extent = record_at(input, at, separator);
+    const bool is_ended = input[extent.end() - 1] == separator;
+    tokens.learn_record(input.subspan(extent.start, extent.size - is_ended), !focus, rng);
+    return extent.end();
+  };
+  if (focus) {
+    learn_at(std::min(*focus + 1, input.size() - 1));
+    return;
+  }
+  for (size_t at = 0; at < std::min(input.size(), kMaxSeedBytes);) at = learn_at(at);
 }
 
 void cut_something(Bytes& data, Rng& rng) {

@@ -41,6 +41,19 @@ void Tokens::learn(std::span<const Comparison> comparisons, ByteView input, Rng&
   }
 }
 
+void Tokens::learn_record(ByteView record, bool from_seed, Rng& rng) {
+  constexpr size_t kMaxRecordBytes = 256;
+  if (record.empty() || record.size() > kMaxRecordBytes) return;
+  remember_token(from_seed ? seed_records_ : found_records_, Bytes(record.begin(), record.end()),
+                 rng);
+}
+
+Bytes Tokens::pick_record(Rng& rng) const {
+  const bool from_seed = !seed_records_.empty() && (found_records_.empty() || !rng.one_in(4));
+  if (from_seed) return rng.pick(seed_records_);
+  return found_records_.empty() ? Bytes{} : rng.pick(found_records_);
+}
+
 Bytes Tokens::pick(Rng& rng) const {
   if (!dictionary_.empty() && (learnt_count() == 0 || rng.one_in(2))) return rng.pick(dictionary_);
   if (!words_.empty() && (numbers_.empty() || !rng.one_in(5))) return rng.pick(words_);

@@ -13,6 +13,12 @@ class Tokens {
   /// Takes the operands that the target, rather than `input`, brought to its comparisons.
   void learn(std::span<const Comparison> comparisons, ByteView input, Rng& rng);
 
+  /// Keeps a line or other record, without its separator.
+  void learn_record(ByteView record, bool from_seed, Rng& rng);
+
+  /// Empty if none is known. Seeds' records are the likelier, as they are well formed.
+  Bytes pick_record(Rng& rng) const;
+
   /// Empty if there are no tokens at all.
   Bytes pick(Rng& rng) const;
 
@@ -27,6 +33,8 @@ class Tokens {
   std::vector<Bytes> words_;
   std::vector<uint64_t> numbers_;
   Bytes alphabet_;
+  std::vector<Bytes> seed_records_;
+  std::vector<Bytes> found_records_;
 };
 
 }  // namespace reprise

@@ -9,12 +9,18 @@ namespace {
 
 constexpr size_t kMaxPlacesPerList = 256;
 
-/// Who touches one object in the whole run.
+/// Who touches one object, as seen from the end of the run backwards.
 struct Sharing {
-  uint32_t last_tid = 0;
-  bool several_tasks = false;
+  uint32_t tid = 0;
+  uint64_t site = 0;
+  uint64_t rival_site = 0;  ///< The next access by another task than `tid`; 0 if none.
   bool written = false;
-  uint32_t last_change_of_task = 0;  ///< Accesses before this event have another task's after them.
+};
+
+/// For one event.
+struct Contention {
+  bool conflicts = false;  ///< Another task touches the object at some time, and someone writes it.
+  uint64_t rival_site = 0;  ///< Where another task next touches it; 0 if none does.
 };
 
 /// Collects places and keeps those of the lowest rank.
@@ -39,22 +45,31 @@ class PlaceRanking {
   std::vector<Place> places_;
 };
 
-std::vector<Sharing> find_sharing(std::span<const Event> events, KeyNumbers& objects) {
-  std::vector<Sharing> sharing;
+std::vector<Contention> find_contention(std::span<const Event> events) {
+  std::vector<uint32_t> tids(events.size());
   uint32_t tid = 0;
-  for (uint32_t order = 0; order < events.size(); ++order) {
-    const Event& event = events[order];
-    if (event.kind == REPRISE_EVENT_TASK) tid = REPRISE_TASK_TID(event.site);
-    if (!is_access(event)) continue;
-    Sharing& object = objects.item(sharing, event.value);
-    if (object.last_tid != 0 && object.last_tid != tid) {
-      object.several_tasks = true;
-      object.last_change_of_task = order;
-    }
-    object.last_tid = tid;
-    object.written |= event.kind != REPRISE_EVENT_READ;
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (events[i].kind == REPRISE_EVENT_TASK) tid = REPRISE_TASK_TID(events[i].site);
+    tids[i] = tid;
   }
-  return sharing;
+  KeyNumbers objects(events.size());
+  std::vector<Sharing> sharing;
+  std::vector<Contention> contention(events.size());
+  for (size_t i = events.size(); i-- > 0;) {
+    if (!is_access(events[i])) continue;
+    Sharing& object = objects.item(sharing, events[i].value);
+    if (object.tid != tids[i]) object.rival_site = object.site;
+    object.tid = tids[i];
+    object.site = events[i].site;
+    object.written |= events[i].kind != REPRISE_EVENT_READ;
+    contention[i].rival_site = object.rival_site;
+  }
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (!is_access(events[i])) continue;
+    const Sharing& object = sharing[objects.number(events[i].value)];
+    contention[i].conflicts = object.written && object.rival_site != 0;
+  }
+  return contention;
 }
 
 }  // namespace
@@ -73,8 +88,7 @@ EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& r
   std::ranges::sort(tids);
   tids.erase(std::unique(tids.begin(), tids.end()), tids.end());
 
-  KeyNumbers objects(events.size());
-  const std::vector<Sharing> sharing = find_sharing(events, objects);
+  const std::vector<Contention> contention = find_contention(events);
   KeyNumbers sites(events.size());
   std::vector<uint32_t> hits;
   PlaceRanking ranked_conflicts, ranked_calls, ranked_others, ranked_chances;
@@ -87,9 +101,12 @@ EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& r
       after_conflict = false;
     }
     if (event.kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
-    const Place place{
-        {event.site, ++sites.item(hits, event.site)}, order, (role & REPRISE_ROLE_FAULTS) != 0};
-    const uint32_t rank = std::bit_width(place.at.hit) + attempts.staleness(mix64(event.site)) / 2 +
+    const auto [conflicts_here, rival_site] = contention[order];
+    const Place place{{event.site, ++sites.item(hits, event.site)},
+                      order,
+                      (role & REPRISE_ROLE_FAULTS) != 0,
+                      hash_pair(event.site, rival_site)};
+    const uint32_t rank = std::bit_width(place.at.hit) + attempts.staleness(place.kind) +
                           (order < last_trigger ? 4 : 0);
     if (event.kind == REPRISE_EVENT_CHANCE) {
       ranked_chances.add(place, rank, rng);
@@ -97,11 +114,9 @@ EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& r
     }
     if (event.kind == REPRISE_EVENT_SYSCALL && (role & REPRISE_ROLE_QUIET) != 0) continue;
 
-    const Sharing object = is_access(event) ? sharing[objects.number(event.value)] : Sharing{};
-    const bool conflicts_here = object.several_tasks && object.written;
     if (conflicts_here) {
       // Giving way only reorders this access if another task comes to the object later.
-      ranked_conflicts.add(place, rank + (order < object.last_change_of_task ? 0 : 3), rng);
+      ranked_conflicts.add(place, rank + (rival_site != 0 ? 0 : 3), rng);
     } else if (REPRISE_SITE_CLASS(event.site) == REPRISE_SITE_SYSCALL) {
       ranked_calls.add(place, rank, rng);
     } else if (after_conflict) {

@@ -12,6 +12,7 @@ struct Place {
   Point at;
   uint32_t order = 0;  ///< Its index among the run's events.
   bool takes_faults = false;
+  uint64_t kind = 0;  ///< Names it in AttemptCounts: its site, and the site that it conflicts with.
 };
 
 /// Where a switch or a fault could fall in one run, in bounded memory.

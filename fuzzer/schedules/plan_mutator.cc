@@ -102,7 +102,7 @@ Testcase PlanMutator::up_to(uint32_t order) const {
   return testcase;
 }
 
-std::optional<Switch> PlanMutator::next_in_pass(uint32_t& order) {
+const Place* PlanMutator::next_in_pass(uint32_t& delay_us) {
   // Two conflicts for each system call. If tasks slept, the pass is made again with a delay.
   const size_t steps = 3 * std::max((events_.conflicts.size() + 1) / 2, events_.calls.size());
   while (pass_step_ < (events_.idle_ns > 0 ? 2 : 1) * steps) {
@@ -112,11 +112,10 @@ std::optional<Switch> PlanMutator::next_in_pass(uint32_t& order) {
     const std::vector<Place>& places = is_call ? events_.calls : events_.conflicts;
     const size_t index = is_call ? step / 3 : step - step / 3;
     if (index >= places.size()) continue;
-    order = places[index].order;
-    const uint32_t delay_us = std::min<uint64_t>(events_.idle_ns / 1000 + 500, kMaxDelayUs);
-    return Switch{places[index].at, delayed ? delay_us : 0};
+    delay_us = delayed ? std::min<uint64_t>(events_.idle_ns / 1000 + 500, kMaxDelayUs) : 0;
+    return &places[index];
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 const Place* PlanMutator::random_place(Rng& rng) const {
@@ -182,12 +181,12 @@ Testcase PlanMutator::random_schedule(Rng& rng) const {
 }
 
 Testcase PlanMutator::next_schedule(AttemptCounts& attempts, Rng& rng) {
-  uint32_t order = 0;
-  const std::optional<Switch> added = rng.one_in(4) ? std::nullopt : next_in_pass(order);
-  if (!added) return random_schedule(rng);
-  attempts.add(mix64(added->at.site));
-  Testcase testcase = up_to(rng.one_in(2) ? order : kEndOfRun);
-  add_switch(testcase.schedule, *added);
+  uint32_t delay_us = 0;
+  const Place* place = rng.one_in(4) ? nullptr : next_in_pass(delay_us);
+  if (place == nullptr) return random_schedule(rng);
+  attempts.add(place->kind);
+  Testcase testcase = up_to(rng.one_in(2) ? place->order : kEndOfRun);
+  add_switch(testcase.schedule, {place->at, delay_us});
   return testcase;
 }
 
@@ -218,7 +217,7 @@ Testcase PlanMutator::next_faults(const TargetSettings& settings, AttemptCounts&
     const FaultKind kind = rng.pick(settings.faults);
     const Place* place = place_for(kind, rng);
     if (place == nullptr) continue;
-    attempts.add(mix64(place->at.site));
+    attempts.add(place->kind);
     std::erase_if(testcase.faults, [&](const Fault& old) { return old.at == place->at; });
     testcase.faults.push_back({kind, place->at, random_fault_value(kind, settings, rng)});
   }

@@ -23,7 +23,7 @@ class PlanMutator {
  private:
   /// The base without the triggers that did not fire before event `order`.
   Testcase up_to(uint32_t order) const;
-  std::optional<Switch> next_in_pass(uint32_t& order);
+  const Place* next_in_pass(uint32_t& delay_us);
   const Place* random_place(Rng& rng) const;
   uint32_t random_delay_us(Rng& rng) const;
   void add_random_switches(Schedule& schedule, size_t count, Rng& rng) const;

@@ -5,7 +5,7 @@
 
 namespace reprise {
 
-/// Test cases that reached a new interleaving but no new code: stepping stones to bugs that need
+/// Test cases that reached a new interleaving: stepping stones to bugs that need
 /// several switches. A server has endless interleavings, so these stay out of the corpus, and the
 /// most worn gives way when the pool is full.
 class SchedulePool {

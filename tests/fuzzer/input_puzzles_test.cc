@@ -81,6 +81,19 @@ TEST(InputPuzzles, NumberInText) {
       5'000);
 }
 
+TEST(InputPuzzles, NarrowRangesAsCompilersCheckThem) {
+  expect_solved(
+      [](PuzzleRun& run) {
+        if (!run.at_least(run.input.size(), 5)) return;
+        const int64_t field = load<int32_t>(&run.input[0]);
+        if (run.equals(field - 700'001, 9, 4) || !run.branch(field > 700'000 && field < 700'010))
+          return;
+        const int64_t number = std::atoi(std::string(text_of(run.input.subspan(4))).c_str());
+        if (!run.at_least(number - 9'001, 9)) run.fail();
+      },
+      20'000);
+}
+
 TEST(InputPuzzles, LongFieldWithAConsistentLength) {
   expect_solved(
       [](PuzzleRun& run) {
