@@ -111,8 +111,9 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
     return novelty.sequences > 0 ? kSequenceReward : 0;
   }
   if (const Study* study = has_comparisons ? study_of(trial.parent) : nullptr) {
-    solver_.suggest_follow_ups({testcase, trial.parent, trial.replaced}, outcome.comparisons,
-                               study->comparisons, rng_);
+    solver_.suggest_follow_ups(
+        {testcase, trial.parent, trial.replaced, 0, trial.activity == Activity::follow_up},
+        outcome.comparisons, study->comparisons, rng_);
   }
   const bool covers_parent = parent != nullptr && parent->owned_features > 0 &&
                              tally.owned_by_parent == parent->owned_features;

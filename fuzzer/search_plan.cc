@@ -102,7 +102,7 @@ Round Search::plan() {
   plan_first_runs(round, size);
   corpus_.reweigh(runs_);
   const double follow_up_merit = activities_.merit(static_cast<size_t>(Activity::follow_up));
-  plan_follow_ups(round, static_cast<size_t>(size * std::min(follow_up_merit / 6, 0.5)) + 2);
+  plan_follow_ups(round, static_cast<size_t>(size * std::min(follow_up_merit / 6, 0.5)) + 3);
   // A visit may yield nothing but repeats.
   for (size_t visits = 0; round.size() < size && visits < size; ++visits) {
     const EntryId id = corpus_.select(rng_);
@@ -226,7 +226,7 @@ void Search::plan_step(Round& round, Trial trial, Study* study) {
     case Activity::replace:
       if (study->comparisons.replacements.empty()) return;
       testcase = study->testcase;
-      trial.replaced = solver_.replace_next(study->comparisons, testcase.input);
+      trial.replaced = solver_.replace_next(study->comparisons, testcase.input, rng_);
       if (study->comparisons.hashes.size() <= kCheapComparisons || rng_.one_in(8)) {
         batch = &round.probing;
       }

@@ -38,6 +38,8 @@ void Corpus::measure(EntryId id, const Outcome& outcome) {
   Entry& entry = entries_[id];
   entry.busy_ns = outcome.busy_ns;
   entry.digest = outcome.digest;
+  entry.features = outcome.features.size();
+  most_features_ = std::max(most_features_, entry.features);
   const double bulk = bulk_of(entry);
   for (const Feature feature : outcome.features) {
     EntryId& owner = coverage_.at(feature).owner;
@@ -77,6 +79,10 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);
     wear /= 1 + static_cast<double>(std::bit_width(entry.owned_features)) / 8;
+    // An input that gets far has more to build on than one that is turned away at the door.
+    const double breadth =
+        static_cast<double>(entry.features) / static_cast<double>(most_features_);
+    wear /= 0.2 + breadth * breadth * (entry.is_seed ? 3 : 1);
     if (entry.owned_features == 0 && !entry.is_seed) wear *= 4;
   }
   return 1 / (wear * wear);

@@ -19,6 +19,7 @@ struct Entry {
 
   uint64_t busy_ns = 0;
   uint64_t digest = 0;
+  size_t features = 0;
   uint32_t owned_features = 0;  ///< Those that no smaller and faster entry reaches.
 
   bool selectable = false;
@@ -84,6 +85,7 @@ class Corpus {
   Coverage coverage_;
   Summary summary_;
   uint64_t typical_cost_ns_ = cost_ns(0);
+  size_t most_features_ = 1;
   double hit_count_scale_ = 1;
   uint64_t next_reweigh_ = 0;
   std::vector<EntryId> candidates_;

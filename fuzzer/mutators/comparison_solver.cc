@@ -1,5 +1,7 @@
 #include "fuzzer/mutators/comparison_solver.h"
 
+#include "fuzzer/mutators/length_field.h"
+
 namespace reprise {
 namespace {
 
@@ -95,7 +97,15 @@ ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
     if (i + kFinalComparisons >= comparisons.size()) continue;
     for (; next < found.size(); ++next) found[next].doubt += 2;
   }
-  if (!comparisons.empty()) found.push_back(padding_for(input, rng));
+  if (!comparisons.empty()) {
+    found.push_back(padding_for(input, rng));
+    // In most binary formats, zeros are a valid and empty record.
+    found.push_back({.old = {input.size(), 0},
+                     .bytes = Bytes(rng.between(3, 8)),
+                     .padding = 1,
+                     .doubt = 3,
+                     .wanted = rng.next()});
+  }
   IndexRanking by_promise;
   for (size_t i = 0; i < found.size(); ++i) by_promise.add(i, rank(found[i]), rng);
   for (const uint32_t i : by_promise.best(kMaxReplacements)) {
@@ -105,11 +115,14 @@ ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
   return notes;
 }
 
-Extent ComparisonSolver::replace_next(ComparisonNotes& notes, Bytes& input) {
+Extent ComparisonSolver::replace_next(ComparisonNotes& notes, Bytes& input, Rng& rng) {
   const Replacement replacement = std::move(notes.replacements.back());
   notes.replacements.pop_back();
   attempts_.add(replacement.wanted);
+  const bool grows = replacement.padding > 0 && !rng.one_in(4);
+  const auto length_field = grows ? LengthField::guess(input, rng) : std::nullopt;
   replacement.apply(input);
+  if (length_field) length_field->mend(input);
   return extent_after(replacement);
 }
 
@@ -117,6 +130,8 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
                                           std::span<const Comparison> comparisons,
                                           const ComparisonNotes& notes, Rng& rng) {
   const Bytes& input = run.testcase.input;
+  // Behind a checksum every follow-up suggests another, and they must not bury the first ones.
+  const uint32_t remoteness = run.follows_another ? 3 : 1;
   const auto penalty = [&](size_t i) {
     return std::ranges::binary_search(notes.hashes, hash_of(comparisons[i])) ? kFamiliarPenalty : 0;
   };
@@ -133,11 +148,13 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
     find_replacements(comparisons[i], {input, run.replaced.end(), 2}, found);
     for (size_t next = ranks.size(); next < found.size(); ++next) {
       const Replacement& replacement = found[next];
-      // The target gave up on the very next bytes: it is reading a word, however common its
-      // letters.
-      const bool continues = is_final(i) && run.replaced.size > 0 && replacement.old.size > 0 &&
+      // A target that goes on to the very next bytes is reading a word or a record, however common
+      // the value that it wants there.
+      const bool continues = run.replaced.size > 0 && replacement.old.size > 0 &&
                              replacement.old.start == run.replaced.end();
-      ranks.push_back(continues ? replacement.doubt / 2 : 2 + rank(replacement) + penalty(i));
+      const uint32_t rank_if_continuing =
+          replacement.doubt / 2 + (is_final(i) ? 0 : 1 + remoteness);
+      ranks.push_back(continues ? rank_if_continuing : remoteness + rank(replacement) + penalty(i));
       if (!replacement.old.overlaps(run.replaced)) by_promise.add(next, ranks.back(), rng);
     }
   }

@@ -28,13 +28,14 @@ class ComparisonSolver {
     EntryId parent = kNoEntry;
     Extent replaced;
     uint64_t wanted = 0;
+    bool follows_another = false;  ///< For a finished run: it was itself a follow-up.
   };
 
   ComparisonNotes study(ByteView input, size_t focus, std::span<const Comparison> comparisons,
                         Rng& rng) const;
 
   /// Applies and removes the next of `notes.replacements`, and returns where its bytes now are.
-  Extent replace_next(ComparisonNotes& notes, Bytes& input);
+  Extent replace_next(ComparisonNotes& notes, Bytes& input, Rng& rng);
 
   /// `run` reached nothing new and made `comparisons`. `notes` are its parent's.
   void suggest_follow_ups(const FollowUp& run, std::span<const Comparison> comparisons,

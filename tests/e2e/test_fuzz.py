@@ -113,6 +113,8 @@ def test_bad_files_are_named(reprise, tmp_path):
     dictionary = tmp_path / "words.dict"
     dictionary.write_text('"good"\nbad\n')
     output = tmp_path / "out"
-    assert "words.dict:2" in reprise("fuzz", "jsmn", "-o", output, "-x", dictionary, expect=2).stderr
+    assert (
+        "words.dict:2" in reprise("fuzz", "jsmn", "-o", output, "-x", dictionary, expect=2).stderr
+    )
     assert "nowhere" in reprise("fuzz", "jsmn", "-o", output, "-i", "nowhere", expect=2).stderr
     assert "words.dict" in reprise("fuzz", "jsmn", "-o", dictionary, expect=2).stderr

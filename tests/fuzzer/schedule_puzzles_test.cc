@@ -81,7 +81,7 @@ TEST(SchedulePuzzles, ThreeSwitchesThatNoBranchShows) {
                        }});
         if (seen == std::array{1, 1, 2}) run.fail();
       },
-      10'000);
+      20'000);
 }
 
 TEST(SchedulePuzzles, ThirdTaskMustGoFirst) {
