@@ -24,8 +24,9 @@ struct CorpusArguments {
 class CorpusReader {
  public:
   explicit CorpusReader(const CorpusArguments& arguments)
-      : session_(arguments.target, arguments.accel),
-        model_(make_input_model(session_.settings())) {}
+      : session_(arguments.target, arguments.accel), model_(make_input_model(session_.settings())) {
+    session_.watch_blocks();
+  }
 
   /// Without `with_plans`, each input runs with no schedule, faults or entropy.
   std::vector<Specimen> measure(const std::vector<fs::path>& paths, bool with_plans) {
@@ -111,7 +112,9 @@ int show_corpus(const CorpusArguments& arguments) {
   const std::vector<fs::path> inputs = checked_corpus_inputs(arguments);
   const std::vector<Specimen> specimens = CorpusReader(arguments).measure(inputs, true);
   std::map<Feature, size_t> holders;
+  size_t blocks = 0;
   for (const Specimen& specimen : specimens) {
+    blocks += specimen.new_blocks;
     for (const Feature feature : specimen.features) ++holders[feature];
   }
   constexpr std::string_view kRow = "{:>8} {:>7} {:>7} {:>9} {:>8} {:>6}  {:<8} {}\n";
@@ -124,7 +127,8 @@ int show_corpus(const CorpusArguments& arguments) {
                specimen.busy_ns / 1000, testcase.schedule.switches.size(), testcase.faults.size(),
                verdict_name(specimen.verdict), printable(specimen.file.name));
   }
-  fmt::print("{} distinct inputs reach {} edges\n", specimens.size(), count_edges(specimens));
+  fmt::print("{} distinct inputs reach {} blocks without source and {} edges\n", specimens.size(),
+             blocks, count_edges(specimens));
   return corpus_exit_code(specimens);
 }
 

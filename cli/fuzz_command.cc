@@ -79,6 +79,7 @@ int run_fuzz(const FuzzArguments& arguments) {
   StatisticsFiles files(folder.path());
 
   Session session(arguments.target, arguments.accel);
+  session.watch_blocks();
   const TargetSettings& target = session.settings();
   const std::unique_ptr<InputModel> model = make_input_model(target);
   options.target = target;

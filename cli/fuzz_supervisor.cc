@@ -38,6 +38,7 @@ std::string progress_text(const Statistics& statistics, size_t findings) {
       fmt::format("{}:{:02}:{:02}  runs {} ({:.0f}/s)  edges {}  corpus {}  findings {}",
                   seconds / 3600, seconds / 60 % 60, seconds % 60, statistics.runs,
                   statistics.runs_per_second(), statistics.edges, statistics.entries, findings);
+  if (statistics.blocks > 0) text += fmt::format("  blocks {}", statistics.blocks);
   if (statistics.interleavings > 0)
     text += fmt::format("  interleavings {}", statistics.interleavings);
   return text;
@@ -119,7 +120,7 @@ int FuzzSupervisor::conclude() {
   clear_status();
   log_info("{} at {}", interrupted() ? "stopped" : "done",
            progress_text(statistics, finding_count_));
-  if (statistics.runs > 0 && statistics.edges == 0 && finding_count_ == 0) {
+  if (statistics.runs > 0 && statistics.edges + statistics.blocks == 0 && finding_count_ == 0) {
     log_warning("the target gave no coverage, so the search was blind; build it with `reprise cc`");
   }
   return finding_count_ > 0 ? kExitFinding : kExitOk;

@@ -103,7 +103,9 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
 bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor) {
   if (batch.options.busy_limit_ns == 0 || outcome.cause != Cause::busy_budget) return true;
   if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
+  const auto blocks = std::move(outcome.new_blocks);
   outcome = executor.run(batch.testcases[index], {.comparisons = batch.options.comparisons});
+  outcome.new_blocks.insert(outcome.new_blocks.end(), blocks.begin(), blocks.end());
   return true;
 }
 

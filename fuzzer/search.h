@@ -60,8 +60,9 @@ class Search {
   Study* study_of(EntryId id);
 
   double learn_from_mutation(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
-                             bool has_comparisons);
-  void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome);
+                             bool has_comparisons, bool found_block);
+  void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
+                        bool found_block);
   EntryId admit(Entry entry, std::string_view origin);
   void note_entry(const Entry& entry);
   bool shrink(EntryId id, const Testcase& smaller, const Outcome& outcome);
@@ -90,6 +91,7 @@ class Search {
   uint64_t runs_ = 0;
   EntryId current_entry_ = 0;
   size_t found_entries_ = 0;
+  size_t blocks_from_seeds_ = 0;
   size_t reruns_ = 0;
   size_t variable_reruns_ = 0;
 };

@@ -38,19 +38,25 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
   const Testcase& testcase = batch.testcases[index];
   const bool ok = outcome.verdict == Verdict::ok;
   ++runs_;
+  const size_t new_blocks = corpus_.coverage().add_blocks(outcome.new_blocks);
   if (!trial.is_mutation()) {
-    if (ok) learn_from_entry(trial, testcase, outcome);
+    if (trial.activity == Activity::seed ||
+        (trial.activity == Activity::load && corpus_[trial.parent].is_seed)) {
+      blocks_from_seeds_ += new_blocks;
+    }
+    if (ok) learn_from_entry(trial, testcase, outcome, new_blocks > 0);
     return;
   }
   if (trial.parent != kNoEntry) corpus_.charge(trial.parent, outcome);
   const double reward =
-      ok ? learn_from_mutation(trial, testcase, outcome, batch.options.comparisons) : 0;
+      ok ? learn_from_mutation(trial, testcase, outcome, batch.options.comparisons, new_blocks > 0)
+         : 0;
   activities_.record(Bandit::ArmSet{1} << static_cast<size_t>(trial.activity), reward);
   if (trial.recipe.heights != 0) inputs_.record(trial.recipe, reward);
 }
 
-void Search::learn_from_entry(const Trial& trial, const Testcase& testcase,
-                              const Outcome& outcome) {
+void Search::learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
+                              bool found_block) {
   EntryId id = trial.parent;
   if (trial.activity == Activity::study) {
     if (testcase == corpus_[id].testcase) {
@@ -66,18 +72,20 @@ void Search::learn_from_entry(const Trial& trial, const Testcase& testcase,
     corpus_.measure(id, outcome);
     note_entry(corpus_[id]);
   }
+  corpus_[id].found_block |= found_block;
   study(id, testcase, outcome);
 }
 
 double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
-                                   const Outcome& outcome, bool has_comparisons) {
+                                   const Outcome& outcome, bool has_comparisons, bool found_block) {
   const Coverage::Tally tally = corpus_.coverage().add_run(outcome.features, trial.parent);
   const Entry* parent = trial.parent == kNoEntry ? nullptr : &corpus_[trial.parent];
   // Without any entry there would be nothing to mutate.
   const bool is_needed =
       trial.activity == Activity::generate && studies_.empty() && wanted_studies_.empty();
-  if (is_needed || (options_.feedback && tally.new_features > 0)) {
-    Entry entry{.testcase = testcase, .found_counter = tally.new_counters > 0};
+  if (is_needed || (options_.feedback && (tally.new_features > 0 || found_block))) {
+    Entry entry{
+        .testcase = testcase, .found_counter = tally.new_counters > 0, .found_block = found_block};
     std::string origin = fmt::format("op:{}", kActivityNames[static_cast<size_t>(trial.activity)]);
     if (parent != nullptr) {
       const Bytes& input = testcase.input;
@@ -97,7 +105,7 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
     } else {
       wanted_studies_.insert(id);
     }
-    return tally.new_counters > 0 ? kNewCounterReward : kNewHitCountReward;
+    return tally.new_counters > 0 || found_block ? kNewCounterReward : kNewHitCountReward;
   }
   if (!options_.feedback) return 0;
 
@@ -141,7 +149,7 @@ bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome)
   Entry& entry = corpus_[id];
   const Bytes& old_input = entry.testcase.input;
   const size_t size = smaller.input.size();
-  if (entry.is_seed || size >= old_input.size()) return false;
+  if (entry.is_seed || entry.found_block || size >= old_input.size()) return false;
   if (Corpus::cost_ns(outcome.busy_ns) > Corpus::cost_ns(entry.busy_ns) * 5 / 4) return false;
 
   const size_t removed = old_input.size() - size;
@@ -186,6 +194,8 @@ void Search::report(Statistics& statistics) const {
   statistics.max_depth = summary.max_depth;
   statistics.cycles = summary.cycles;
   statistics.edges = corpus_.coverage().counters();
+  statistics.blocks = corpus_.coverage().blocks();
+  statistics.blocks_from_seeds = blocks_from_seeds_;
   statistics.features = corpus_.coverage().features().size();
   statistics.interleavings = interleavings_.count();
   statistics.learnt_tokens = inputs_.tokens().learnt_count();

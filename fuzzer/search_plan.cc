@@ -159,7 +159,7 @@ Bandit::ArmSet Search::possible_activities(const Entry& entry, const Study* stud
   const size_t size = entry.testcase.input.size();
   const bool has_plans = study != nullptr && study->plans;
   const bool is_untrimmed =
-      options_.feedback && !entry.is_seed && entry.owned_features > 0 &&
+      options_.feedback && !entry.is_seed && !entry.found_block && entry.owned_features > 0 &&
       entry.failed_cuts < (entry.found_counter ? 6 : 2) * std::bit_width(size / 16);
   Bandit::ArmSet possible = 0;
   const auto allow = [&](Activity activity, bool condition) {
@@ -184,7 +184,10 @@ void Search::plan_visit(Round& round, EntryId id) {
   current_entry_ = id;
   Entry& entry = corpus_[id];
   Study* study = study_of(id);
-  if (study == nullptr && rng_.one_in(4)) wanted_studies_.insert(id);
+  // A replacement whose follow-up was crowded out gets another chance from a new study.
+  const bool is_spent = study != nullptr && !study->comparisons.sample.empty() &&
+                        study->comparisons.replacements.empty();
+  if (study == nullptr ? rng_.one_in(4) : is_spent && rng_.one_in(24)) wanted_studies_.insert(id);
   const auto activity =
       static_cast<Activity>(activities_.pick(rng_, possible_activities(entry, study)));
   const Trial trial{activity, id};
@@ -273,7 +276,9 @@ void Search::plan_interleavings(Round& round) {
 
 void Search::offer(Batch& batch, const Trial& trial, Testcase testcase) {
   if (testcase.input.size() > options_.target.max_input_bytes) return;
-  if (!tried_.insert(hash_testcase(testcase))) return;
+  const bool may_lead_on = batch.options.comparisons && trial.activity == Activity::replace;
+  const bool is_repeat = !tried_.insert(hash_testcase(testcase));
+  if (is_repeat && !(may_lead_on && rng_.one_in(2))) return;
   batch.testcases.push_back(std::move(testcase));
   batch.trials.push_back(trial);
 }

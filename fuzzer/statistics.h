@@ -32,6 +32,8 @@ struct Statistics {
   uint64_t current_entry = 0;
   uint64_t max_depth = 0;
   uint64_t edges = 0;
+  uint64_t blocks = 0;  ///< Of uninstrumented programs.
+  uint64_t blocks_from_seeds = 0;
   uint64_t features = 0;
   uint64_t interleavings = 0;
   uint64_t learnt_tokens = 0;

@@ -140,6 +140,8 @@ void StatisticsFiles::write_summary(const CampaignDescription& campaign,
   put("reprise_format", kStatisticsVersion);
   put("random_seed", campaign.random_seed);
   put("features_found", now.features);
+  put("blocks_found", now.blocks);
+  put("blocks_from_seeds", now.blocks_from_seeds);
   put("interleavings", now.interleavings);
   put_total("watchdog_stops", now.watchdog_stops);
   const bool first_finding = earlier("runs_to_finding") == 0 && now.runs_to_finding > 0;

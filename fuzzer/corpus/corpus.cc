@@ -17,7 +17,11 @@ uint64_t own_cost_ns(const Entry& entry) {
   return Corpus::cost_ns(entry.busy_ns) + size_cost_ns(entry);
 }
 
-bool reaches_new_code(const Entry& entry) { return entry.is_seed || entry.found_counter; }
+bool reaches_new_code(const Entry& entry) {
+  return entry.is_seed || entry.found_counter || entry.found_block;
+}
+
+bool is_favoured(const Entry& entry) { return entry.owned_features > 0 || entry.found_block; }
 
 /// The lower, the better an entry stands for a feature.
 double bulk_of(const Entry& entry) {
@@ -83,7 +87,7 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
     const double breadth =
         static_cast<double>(entry.features) / static_cast<double>(most_features_);
     wear /= 0.2 + breadth * breadth * (entry.is_seed ? 3 : 1);
-    if (entry.owned_features == 0 && !entry.is_seed) wear *= 4;
+    if (!is_favoured(entry) && !entry.is_seed) wear *= 4;
   }
   return 1 / (wear * wear);
 }
@@ -131,7 +135,7 @@ void Corpus::summarise() {
   summary_ = {.cycles = summary_.cycles};
   bool cycle_done = true;
   for (const Entry& entry : entries_) {
-    const bool favoured = entry.owned_features > 0;
+    const bool favoured = is_favoured(entry);
     summary_.favoured += favoured;
     summary_.pending += entry.last_cycle == 0;
     summary_.pending_favoured += favoured && entry.last_cycle == 0;

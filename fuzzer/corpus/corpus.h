@@ -14,6 +14,9 @@ struct Entry {
   Testcase testcase;
   bool is_seed = false;        ///< The user's own file, which is never shrunk.
   bool found_counter = false;  ///< It reached new code, not just a new number of hits.
+  /// It was the first to reach a block of an uninstrumented program. No later run reports that
+  /// block, so nothing can take this entry's place.
+  bool found_block = false;
   uint32_t depth = 1;
   size_t focus = 0;  ///< Where its input first differs from its parent's.
 

@@ -16,7 +16,8 @@ std::vector<Specimen> measure_specimens(std::vector<NamedTestcase> files, Execut
     }
     for (Outcome& outcome : executor.run_some(batch, {})) {
       specimens.push_back({std::move(files[specimens.size()]), outcome.verdict,
-                           outcome.is_finding(), outcome.busy_ns, std::move(outcome.features)});
+                           outcome.is_finding(), outcome.busy_ns, std::move(outcome.features),
+                           outcome.new_blocks.size()});
     }
   }
   return specimens;
@@ -27,8 +28,10 @@ std::vector<size_t> distill(std::span<const Specimen> candidates, std::span<cons
   const auto hold = [&](const Specimen& specimen, int change) {
     for (const Feature feature : specimen.features) holders[feature] += change;
   };
-  const auto has_feature_held_by = [&](const Specimen& specimen, int count) {
-    return std::ranges::any_of(specimen.features, [&](Feature f) { return holders[f] == count; });
+  // Whether it has a block of its own, or a feature that only `count` specimens hold.
+  const auto is_needed = [&](const Specimen& specimen, int count) {
+    return specimen.new_blocks > 0 ||
+           std::ranges::any_of(specimen.features, [&](Feature f) { return holders[f] == count; });
   };
   for (const Specimen& specimen : kept) {
     if (specimen.verdict == Verdict::ok) hold(specimen, 1);
@@ -41,7 +44,7 @@ std::vector<size_t> distill(std::span<const Specimen> candidates, std::span<cons
   });
   std::vector<size_t> useful;
   for (const size_t i : smallest_first) {
-    if (candidates[i].verdict != Verdict::ok || !has_feature_held_by(candidates[i], 0)) continue;
+    if (candidates[i].verdict != Verdict::ok || !is_needed(candidates[i], 0)) continue;
     hold(candidates[i], 1);
     useful.push_back(i);
   }
@@ -49,7 +52,7 @@ std::vector<size_t> distill(std::span<const Specimen> candidates, std::span<cons
   // A larger input, taken later, may reach all that a smaller one was taken for.
   std::vector<size_t> chosen;
   for (auto i = useful.rbegin(); i != useful.rend(); ++i) {
-    if (has_feature_held_by(candidates[*i], 1)) {
+    if (is_needed(candidates[*i], 1)) {
       chosen.push_back(*i);
     } else {
       hold(candidates[*i], -1);

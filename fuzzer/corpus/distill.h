@@ -12,12 +12,14 @@ struct Specimen {
   bool is_finding = false;
   uint64_t busy_ns = 0;
   std::vector<Feature> features;
+  size_t new_blocks = 0;  ///< Blocks of uninstrumented programs that no earlier specimen reached.
 };
 
 std::vector<Specimen> measure_specimens(std::vector<NamedTestcase> files, Executor& executor);
 
 /// The indices of a few small `candidates` that reach every feature that they all do and that
-/// `kept` does not. None of them is redundant. Specimens that failed count for nothing.
+/// `kept` does not. None of them is redundant, unless it was the first to reach a block. Specimens
+/// that failed count for nothing.
 std::vector<size_t> distill(std::span<const Specimen> candidates, std::span<const Specimen> kept);
 
 }  // namespace reprise

@@ -16,6 +16,12 @@ bool Coverage::counter_is_new(Feature feature) {
   return true;
 }
 
+size_t Coverage::add_blocks(std::span<const uint32_t> blocks) {
+  const size_t before = blocks_.size();
+  blocks_.insert(blocks.begin(), blocks.end());
+  return blocks_.size() - before;
+}
+
 Coverage::Tally Coverage::add_run(std::span<const Feature> features, EntryId parent) {
   Tally tally;
   for (const Feature feature : features) {

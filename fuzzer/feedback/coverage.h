@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 
 #include "model/outcome.h"
 
@@ -30,6 +31,10 @@ class Coverage {
   /// Counts a run, which was derived from `parent`.
   Tally add_run(std::span<const Feature> features, EntryId parent);
 
+  /// Takes Outcome::new_blocks, and returns how many no other worker has reported.
+  size_t add_blocks(std::span<const uint32_t> blocks);
+  size_t blocks() const { return blocks_.size(); }
+
   Record& at(Feature feature);
 
   /// In the order found.
@@ -45,6 +50,7 @@ class Coverage {
   std::vector<std::unique_ptr<Page>> pages_{kFeatureCount / kPageFeatures};
   std::vector<Feature> features_;
   size_t counters_ = 0;
+  std::unordered_set<uint32_t> blocks_;
 };
 
 }  // namespace reprise

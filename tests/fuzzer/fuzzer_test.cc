@@ -191,6 +191,24 @@ TEST(Fuzzer, TrimsFindsButNotSeeds) {
   EXPECT_LT(queue[1].second.input.size(), 16);
 }
 
+TEST(Fuzzer, KeepsWhatReachesABlockThatIsReportedOnce) {
+  struct OneBlockPerLength : Executor {
+    std::vector<Outcome> run_some(std::span<const Testcase> cases, const RunOptions&) override {
+      const uint32_t block = std::min<size_t>(cases[0].input.size(), 5);
+      std::vector<Outcome> outcomes(1);
+      if (reported.insert(block).second) outcomes[0].new_blocks = {block};
+      return outcomes;
+    }
+    std::set<uint32_t> reported;
+  } executor;
+  const TemporaryFolder folder;
+  const Statistics statistics =
+      fuzz_puzzle(executor, folder.path(), {.seeds = {{"a", {to_bytes("a")}}}}, {.runs = 500});
+  EXPECT_EQ(statistics.blocks_from_seeds, 1);
+  EXPECT_GE(statistics.blocks, 5);
+  EXPECT_EQ(statistics.entries, statistics.blocks);
+}
+
 /// Its inputs are a field in brackets.
 class BracketModel : public InputModel {
   std::vector<Bytes> import_seed(ByteView /*file*/) const override { return {}; }

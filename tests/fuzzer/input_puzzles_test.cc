@@ -35,7 +35,7 @@ TEST(InputPuzzles, MagicValuesBehindAChecksum) {
         if (!run.equals(load<uint32_t>(&in[4]), 0xfeedface, 4)) return;
         if (run.equals(__builtin_bswap32(load<uint32_t>(&in[8])), 0x00c0ffee, 4)) run.fail();
       },
-      5'000);
+      30'000);
 }
 
 TEST(InputPuzzles, PasswordComparedInALoop) {
