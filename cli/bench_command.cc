@@ -19,11 +19,11 @@ using Contender = Workload::Contender;
 
 constexpr uint64_t kLargeBenchRam = 8192 * kMib;
 constexpr uint64_t kSmallBenchRam = 256 * kMib;
-constexpr int kBenchTrials = 3;
 
 struct BenchArguments {
   bool json = false;
   uint64_t seconds = 4;
+  uint64_t trials = 3;
   std::string accel;
   std::string folder;
 };
@@ -38,9 +38,10 @@ Figures fuzzer_row(const std::string& name, const std::vector<double>& trials) {
 }
 
 /// All that has to share one host. The fuzzers take turns, so that they meet the same load.
-Figures measure_on_this_kvm(const Workload& workload, unsigned seconds) {
+Figures measure_on_this_kvm(const Workload& workload, const BenchArguments& arguments) {
+  const unsigned seconds = arguments.seconds;
   std::map<Contender, std::vector<double>> trials;
-  for (int trial = 0; trial < kBenchTrials; ++trial) {
+  for (uint64_t trial = 0; trial < arguments.trials; ++trial) {
     for (const Contender contender : Workload::kContenders) {
       if (!workload.has(contender)) continue;
       trials[contender].push_back(workload.runs_per_second(contender, seconds, "kvm"));
@@ -66,10 +67,11 @@ Figures measure_on_this_kvm(const Workload& workload, unsigned seconds) {
   return figures;
 }
 
-Figures measure_in_emulated_host(const fs::path& folder, unsigned seconds) {
+Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& arguments) {
   const Workload workload(folder);
   EmulatedHostOptions host = emulated_host_for(
-      kSmallBenchRam, {"bench-here", folder, "--seconds", std::to_string(seconds)});
+      kSmallBenchRam, {"bench-here", folder, "--seconds", std::to_string(arguments.seconds),
+                       "--trials", std::to_string(arguments.trials)});
   host.environment = {"XDG_CACHE_HOME=/tmp/cache"};
   host.programs = workload.programs();
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -81,9 +83,10 @@ Figures measure_in_emulated_host(const fs::path& folder, unsigned seconds) {
   Figures figures = Figures::parse(last_lines(result.output, 1));
 
   // What `reprise fuzz` does on this machine. It is no like-for-like row, so it comes last.
-  std::vector<double> rates(kBenchTrials);
-  for (double& rate : rates)
-    rate = workload.runs_per_second(Contender::reprise, seconds, "emulated");
+  std::vector<double> rates(arguments.trials);
+  for (double& rate : rates) {
+    rate = workload.runs_per_second(Contender::reprise, arguments.seconds, "emulated");
+  }
   figures["fuzzers"].push_back(fuzzer_row("Reprise, mutating outside the host", rates));
   return figures;
 }
@@ -120,15 +123,17 @@ int run_bench(const BenchArguments& arguments) {
   if (arguments.seconds < 1 || arguments.seconds > 3600) {
     throw UsageError("--seconds must be from 1 to 3600");
   }
+  if (arguments.trials < 1 || arguments.trials > 100)
+    throw UsageError("--trials must be from 1 to 100");
   const bool emulated = choose_accel(arguments.accel) == Accel::emulated;
   const std::string accel = emulated ? "emulated" : "kvm";
   const TemporaryFolder folder;
   const Workload workload(folder.path());
   workload.prepare(accel);
-  log_info("measuring: {} trials of {} s for each fuzzer", kBenchTrials, arguments.seconds);
+  log_info("measuring: {} trials of {} s for each fuzzer", arguments.trials, arguments.seconds);
   Figures figures = {{"host", accel}};
-  figures.update(emulated ? measure_in_emulated_host(folder.path(), arguments.seconds)
-                          : measure_on_this_kvm(workload, arguments.seconds));
+  figures.update(emulated ? measure_in_emulated_host(folder.path(), arguments)
+                          : measure_on_this_kvm(workload, arguments));
   add_fork_server_ratios(figures["fuzzers"]);
   if (arguments.json) {
     fmt::print("{}\n", figures.dump());
@@ -146,20 +151,22 @@ Command bench_command() {
           .help = "Measure the fuzz loop and the reset against their peers on this host",
           .arguments = {{"--json", &arguments->json, "Print the figures as one JSON object"},
                         {"--seconds", &arguments->seconds, "The length of one trial (default 4)"},
+                        {"--trials", &arguments->trials,
+                         "Trials for each fuzzer; the median counts (default 3)"},
                         accel_argument(arguments->accel)},
           .run = [arguments] { return run_bench(*arguments); }};
 }
 
 Command bench_here_command() {
   const auto arguments = std::make_shared<BenchArguments>();
-  return {
-      .name = "bench-here",
-      .arguments = {{"FOLDER", &arguments->folder, "", true}, {"--seconds", &arguments->seconds}},
-      .run = [arguments] {
-        fmt::print("{}\n",
-                   measure_on_this_kvm(Workload(arguments->folder), arguments->seconds).dump());
-        return kExitOk;
-      }};
+  return {.name = "bench-here",
+          .arguments = {{"FOLDER", &arguments->folder, "", true},
+                        {"--seconds", &arguments->seconds},
+                        {"--trials", &arguments->trials}},
+          .run = [arguments] {
+            fmt::print("{}\n", measure_on_this_kvm(Workload(arguments->folder), *arguments).dump());
+            return kExitOk;
+          }};
 }
 
 }  // namespace reprise
