@@ -24,6 +24,7 @@ struct BenchArguments {
   bool json = false;
   uint64_t seconds = 4;
   uint64_t trials = 3;
+  uint64_t memory_runs = 5000;
   std::string accel;
   std::string folder;
 };
@@ -51,6 +52,9 @@ Figures measure_on_this_kvm(const Workload& workload, const BenchArguments& argu
   for (const auto& [contender, rates] : trials) {
     figures["fuzzers"].push_back(fuzzer_row(Workload::name_of(contender), rates));
   }
+  figures["memory"] = {
+      {"runs", arguments.memory_runs},
+      {"private_mib_by_quarter", workload.private_memory_mib(arguments.memory_runs)}};
   constexpr std::pair<uint32_t, uint64_t> kResets[] = {{10, kSmallBenchRam},
                                                        {100, kSmallBenchRam},
                                                        {100, kLargeBenchRam},
@@ -70,8 +74,9 @@ Figures measure_on_this_kvm(const Workload& workload, const BenchArguments& argu
 Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& arguments) {
   const Workload workload(folder);
   EmulatedHostOptions host = emulated_host_for(
-      kSmallBenchRam, {"bench-here", folder, "--seconds", std::to_string(arguments.seconds),
-                       "--trials", std::to_string(arguments.trials)});
+      kSmallBenchRam,
+      {"bench-here", folder, "--seconds", std::to_string(arguments.seconds), "--trials",
+       std::to_string(arguments.trials), "--memory-runs", std::to_string(arguments.memory_runs)});
   host.environment = {"XDG_CACHE_HOME=/tmp/cache"};
   host.programs = workload.programs();
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -117,6 +122,10 @@ void print_bench_tables(const Figures& figures) {
                row["memory_mib"].get<int>(), row["floor_us"].get<double>(),
                row["reset_us"].get<double>(), row["times_floor"].get<double>());
   }
+  fmt::print("\nPrivate memory after each quarter of {} runs, MiB:",
+             figures["memory"]["runs"].get<uint64_t>());
+  for (const double mib : figures["memory"]["private_mib_by_quarter"]) fmt::print(" {:.1f}", mib);
+  fmt::print("\n");
 }
 
 int run_bench(const BenchArguments& arguments) {
@@ -153,6 +162,8 @@ Command bench_command() {
                         {"--seconds", &arguments->seconds, "The length of one trial (default 4)"},
                         {"--trials", &arguments->trials,
                          "Trials for each fuzzer; the median counts (default 3)"},
+                        {"--memory-runs", &arguments->memory_runs,
+                         "Runs over which to watch a worker's memory (default 5000)"},
                         accel_argument(arguments->accel)},
           .run = [arguments] { return run_bench(*arguments); }};
 }
@@ -162,7 +173,8 @@ Command bench_here_command() {
   return {.name = "bench-here",
           .arguments = {{"FOLDER", &arguments->folder, "", true},
                         {"--seconds", &arguments->seconds},
-                        {"--trials", &arguments->trials}},
+                        {"--trials", &arguments->trials},
+                        {"--memory-runs", &arguments->memory_runs}},
           .run = [arguments] {
             fmt::print("{}\n", measure_on_this_kvm(Workload(arguments->folder), *arguments).dump());
             return kExitOk;

@@ -1,5 +1,9 @@
 #include "cli/bench/workload.h"
 
+#include <fcntl.h>
+
+#include <thread>
+
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
@@ -74,6 +78,55 @@ std::vector<fs::path> Workload::programs() const {
   return found;
 }
 
+std::vector<std::string> Workload::fuzz_command(const fs::path& output,
+                                                const std::string& accel) const {
+  return {own_executable(),
+          "fuzz",
+          target_of(Contender::reprise),
+          "-o",
+          output,
+          "-i",
+          "seeds",
+          "-x",
+          "dictionary",
+          "--seed",
+          "1",
+          "--accel",
+          accel};
+}
+
+std::vector<double> Workload::private_memory_mib(uint64_t runs) const {
+  constexpr std::string_view kPrivateMemory = "RssAnon";
+  const TemporaryFolder scratch(folder_);
+  const fs::path log_path = scratch.path() / "log";
+  const Fd log = Fd::checked(::open(log_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+                             "cannot write " + log_path.string());
+  SpawnOptions options{.command = fuzz_command(scratch.path() / "output", "kvm"),
+                       .folder = folder_,
+                       .error_fd = log.get()};
+  options.command.insert(options.command.end(), {"--runs", std::to_string(runs)});
+  Subprocess fuzzer(options);
+  std::vector<double> samples;
+  while (true) {
+    // The line is gone once the process has ended.
+    const std::string status = read_text_file(fmt::format("/proc/{}/status", fuzzer.pid()));
+    const size_t line = status.find(kPrivateMemory);
+    if (line == status.npos) break;
+    samples.push_back(std::strtod(&status[line + kPrivateMemory.size() + 1], nullptr) / 1024);
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+  if (fuzzer.wait() != 0 || samples.empty()) {
+    throw HostError("fuzzing jsmn did not end cleanly:\n" +
+                    printable(last_lines(read_text_file(log_path), 12)));
+  }
+  std::vector<double> quarters(4);
+  // The last sample may have met the process as it was freeing its memory.
+  if (samples.size() > 1) samples.pop_back();
+  for (size_t i = 0; i < quarters.size(); ++i)
+    quarters[i] = samples[(samples.size() - 1) * (i + 1) / 4];
+  return quarters;
+}
+
 double Workload::runs_per_second(Contender contender, unsigned seconds,
                                  const std::string& accel) const {
   const TemporaryFolder scratch(folder_);
@@ -82,9 +135,8 @@ double Workload::runs_per_second(Contender contender, unsigned seconds,
   const std::string time = std::to_string(seconds);
   SpawnOptions options{.folder = folder_};
   if (contender == Contender::reprise) {
-    options.command = {
-        own_executable(), "fuzz",   target, "-o",     output, "-i",      "seeds", "-x",
-        "dictionary",     "--time", time,   "--seed", "1",    "--accel", accel};
+    options.command = fuzz_command(output, accel);
+    options.command.insert(options.command.end(), {"--time", time});
   } else if (contender == Contender::libfuzzer) {
     options.command = {target,
                        output,

@@ -26,7 +26,12 @@ class Workload {
   /// Fuzzes for `seconds`, by the fuzzer's own count. `accel` is for Reprise.
   double runs_per_second(Contender contender, unsigned seconds, const std::string& accel) const;
 
+  /// Fuzzes for `runs` on this host's KVM, and returns the private memory of that process, in MiB,
+  /// at the end of each quarter of its time.
+  std::vector<double> private_memory_mib(uint64_t runs) const;
+
  private:
+  std::vector<std::string> fuzz_command(const fs::path& output, const std::string& accel) const;
   fs::path target_of(Contender contender) const;
   void build_peer(Contender contender, std::vector<std::string> command) const;
 

@@ -139,7 +139,9 @@ def test_bad_snapshot_files_are_refused_with_the_cause(reprise, tmp_path):
 
 def test_bench_measures_every_contender_on_the_kvm_path(reprise):
     """Inside the emulated host, the benchmark runs `fuzz --accel kvm`. Speeds are not judged."""
-    (figures,) = reprise("bench", "--json", "--seconds", 1, "--trials", 1, timeout=600).lines
+    brief = ("--seconds", 1, "--trials", 1, "--memory-runs", 2000)
+    (figures,) = reprise("bench", "--json", *brief, timeout=600).lines
+    assert 0 < figures["memory"]["private_mib_by_quarter"][-1] < 64
     rates = {row["name"]: row["runs_per_second"] for row in figures["fuzzers"]}
     assert {"Reprise", "AFL++ fork server", "AFL++ persistent", "libFuzzer"} <= rates.keys()
     assert all(rate > 0 for rate in rates.values())
