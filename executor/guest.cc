@@ -50,7 +50,7 @@ Stop Guest::resume(const std::function<void()>& on_dirty_ring_full) {
 std::string Guest::output(const reprise_report& report) const {
   if (report.output_bytes == 0) return {};
   const std::string_view ring =
-      text_of(memory_.view(REPRISE_IN_CONTROL(output), REPRISE_OUTPUT_BYTES));
+      text_of(memory_.view(REPRISE_IN_CONTROL(output), REPRISE_CONSOLE_BYTES));
   const uint64_t size = std::min<uint64_t>(report.output_bytes, ring.size());
   std::string text(ring.substr((report.output_bytes - size) % ring.size(), size));
   return text.append(ring.substr(0, size - text.size()));

@@ -17,7 +17,7 @@
 
 #define REPRISE_EDGE_NS 10
 #define REPRISE_SYSCALL_NS 5000
-#define REPRISE_OUTPUT_BYTES (1U << 17)
+#define REPRISE_CONSOLE_BYTES (1U << 17)
 #define REPRISE_MAX_TIDS 32768
 #define REPRISE_MAX_BREAKPOINTS 64
 #define REPRISE_MAX_WATCHES 16
@@ -181,6 +181,6 @@ struct reprise_control {
   struct reprise_kernel_layout layout;
   struct reprise_debug debug;
   char message[1024];
-  uint8_t output[REPRISE_OUTPUT_BYTES];
+  uint8_t output[REPRISE_CONSOLE_BYTES];
   uint8_t roles[REPRISE_MAX_TIDS]; /* By thread id. */
 };

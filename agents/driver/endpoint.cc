@@ -146,7 +146,7 @@ std::unique_ptr<Link> Endpoint::spawn(const std::string& file) const {
   int output[2] = {-1, -1};
   const bool has_pipes = pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
   // posix_spawn would spend 128 system calls on resetting signals.
-  const pid_t child = has_pipes ? vfork() : -1;
+  const pid_t child = has_pipes ? vfork() : -1;  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     dup2(input[0], STDIN_FILENO);
     dup2(output[1], STDOUT_FILENO);

@@ -13,7 +13,7 @@ enum { kOutputByteNs = 20 };
 void hook_early_serial_write(void* console, const char* text, unsigned size) {
   (void)console;
   for (unsigned i = 0; i < size; ++i) {
-    CONTROL->output[REPORT->output_bytes++ % REPRISE_OUTPUT_BYTES] = text[i];
+    CONTROL->output[REPORT->output_bytes++ % REPRISE_CONSOLE_BYTES] = text[i];
   }
 }
 
@@ -23,9 +23,9 @@ long hook_devkmsg_write(void* request, void* iterator) {
   const size_t size = FIELD(size_t, iterator, iov_iter, count);
   size_t done = 0;
   while (done < size) {
-    const size_t offset = REPORT->output_bytes % REPRISE_OUTPUT_BYTES;
+    const size_t offset = REPORT->output_bytes % REPRISE_CONSOLE_BYTES;
     const size_t copied =
-        kernel__copy_from_iter(&CONTROL->output[offset], REPRISE_OUTPUT_BYTES - offset, iterator);
+        kernel__copy_from_iter(&CONTROL->output[offset], REPRISE_CONSOLE_BYTES - offset, iterator);
     if (copied == 0) break;
     REPORT->output_bytes += copied;
     done += copied;

@@ -14,6 +14,7 @@
 #define REPORT (&CONTROL->report)
 
 /* Weak, so that each file can declare the imports that it uses. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration. */
 #define IMPORT(result, name, parameters) __attribute__((weak)) result(*kernel_##name) parameters
 #define IMPORT_DATA(type, name) __attribute__((weak)) __typeof__(type)* kernel_##name
 

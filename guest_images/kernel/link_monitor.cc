@@ -164,7 +164,8 @@ class KernelLinker {
       store(directory + (address >> 21) % 512 * 8, entry | kLargeWritable);
     };
     map(REPRISE_MONITOR_ADDRESS, REPRISE_MONITOR_PHYSICAL);
-    static_assert(sizeof(reprise_shared) <= REPRISE_SHARED_BYTES);
+    constexpr size_t kUsedBytes = sizeof(reprise_shared);
+    static_assert(kUsedBytes <= REPRISE_SHARED_BYTES);
     for (uint64_t offset = 0; offset < REPRISE_SHARED_BYTES; offset += 2 * kMib) {
       map(REPRISE_SHARED_ADDRESS + offset, (REPRISE_SHARED_PHYSICAL + offset) | kUser);
     }
