@@ -75,7 +75,9 @@ Round Fuzzer::next_round() {
   keep_first(round.probing, left);
   keep_first(round.plain, left - round.probing.size());
   planned_runs_ += round.size();
-  round.probing.options.busy_limit_ns = round.plain.options.busy_limit_ns = hangs_.busy_limit_ns();
+  for (Batch* batch : {&round.probing, &round.plain}) {
+    batch->options.busy_limit_ns = hangs_.busy_limit_ns(batch->options.comparisons);
+  }
   return round;
 }
 
@@ -103,9 +105,11 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
 bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor) {
   if (batch.options.busy_limit_ns == 0 || outcome.cause != Cause::busy_budget) return true;
   if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
-  const auto blocks = std::move(outcome.new_blocks);
-  outcome = executor.run(batch.testcases[index], {.comparisons = batch.options.comparisons});
-  outcome.new_blocks.insert(outcome.new_blocks.end(), blocks.begin(), blocks.end());
+  Outcome whole = executor.run(batch.testcases[index]);
+  whole.comparisons = std::move(outcome.comparisons);
+  whole.new_blocks.insert(whole.new_blocks.end(), outcome.new_blocks.begin(),
+                          outcome.new_blocks.end());
+  outcome = std::move(whole);
   return true;
 }
 

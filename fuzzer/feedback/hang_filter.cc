@@ -12,12 +12,13 @@ bool is_in_top_bucket(Feature feature) { return feature % 8 == 7; }
 
 }  // namespace
 
-uint64_t HangFilter::busy_limit_ns() const {
+uint64_t HangFilter::busy_limit_ns(bool logs_comparisons) const {
   const uint64_t limit = std::max(kLeastBusyLimitNs, 4 * slowest_ok_ns_);
-  return has_hung_ && limit < timeout_ns_ ? limit : 0;
+  return (has_hung_ || logs_comparisons) && limit < timeout_ns_ ? limit : 0;
 }
 
 bool HangFilter::deserves_full_time(const Outcome& cut_short) {
+  if (!has_hung_) return true;
   bool is_new = false;
   for (const Feature feature : cut_short.features) {
     if (is_in_top_bucket(feature)) is_new |= hot_in_hangs_.insert(feature).second;

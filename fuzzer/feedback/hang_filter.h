@@ -12,8 +12,9 @@ class HangFilter {
  public:
   explicit HangFilter(uint64_t timeout_ns) : timeout_ns_(timeout_ns) {}
 
-  /// For RunOptions::busy_limit_ns.
-  uint64_t busy_limit_ns() const;
+  /// For RunOptions::busy_limit_ns. Logging comparisons makes a hang many times slower still, so
+  /// such runs have a limit from the start.
+  uint64_t busy_limit_ns(bool logs_comparisons) const;
 
   /// Whether a run that was cut short should be run again in full.
   bool deserves_full_time(const Outcome& cut_short);

@@ -83,11 +83,11 @@ def test_a_constant_a_string_a_checksum_and_a_hang_fall_from_no_seeds(
 ):
     harness = compile_harness(PUZZLE)
     (tmp_path / "target.toml").write_text(
-        f'[limits]\ntimeout_ms = 20\n\n[harness]\ncommand = ["/puzzle"]\n\n'
+        f'[limits]\ntimeout_ms = 5\n\n[harness]\ncommand = ["/puzzle"]\n\n'
         f'[image]\nfiles = {{ "{harness}" = "/puzzle" }}\n'
     )
     output = tmp_path / "out"
-    reprise("fuzz", tmp_path, "-o", output, "--seed", 1, "--runs", 2000, expect=FOUND)
+    reprise("fuzz", tmp_path, "-o", output, "--seed", 1, "--runs", 1000, expect=FOUND)
     counts = statistics(output)
     assert (counts["saved_crashes"], counts["saved_hangs"]) == ("1", "1")
     assert len(list((output / "findings").iterdir())) == 2

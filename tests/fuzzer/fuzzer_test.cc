@@ -78,7 +78,11 @@ TEST(Fuzzer, WorkersShareTheRunsAndTheCorpus) {
 
 TEST(Fuzzer, UntilFindingStopsAtTheRunThatFailed) {
   const TemporaryFolder folder;
-  PuzzleExecutor executor(mixed_target, 1);
+  PuzzleExecutor executor(
+      [](PuzzleRun& run) {
+        if (run.matches(text_of(run.input), "boom")) run.fail();
+      },
+      1);
   const Statistics statistics = fuzz_puzzle(executor, folder.path(), {}, {.until_finding = true});
   EXPECT_EQ(statistics.runs_to_finding, executor.runs);
   EXPECT_EQ(statistics.runs, executor.runs);
