@@ -14,6 +14,7 @@ using Arrivals = std::map<uint64_t, int64_t>;
 
 std::vector<Point*> trigger_points(Testcase& testcase) {
   std::vector<Point*> points;
+  points.reserve(testcase.schedule.switches.size() + testcase.faults.size());
   for (Switch& change : testcase.schedule.switches) points.push_back(&change.at);
   for (Fault& fault : testcase.faults) points.push_back(&fault.at);
   return points;

@@ -24,7 +24,9 @@ bool HangFilter::deserves_full_time(const Outcome& cut_short) {
     if (is_in_top_bucket(feature)) is_new |= hot_in_hangs_.insert(feature).second;
   }
   // A loop in uninstrumented code shows in no counter, so a few others get their time too.
-  return is_new || (++cut_runs_ >= 64 && std::has_single_bit(cut_runs_));
+  if (is_new) return true;
+  ++cut_runs_;
+  return cut_runs_ >= 64 && std::has_single_bit(cut_runs_);
 }
 
 void HangFilter::add_run(const Outcome& outcome) {

@@ -16,7 +16,8 @@ std::optional<LengthField> LengthField::guess(ByteView input, Rng& rng) {
       if (value > input.size() || value + kMaxUncounted < following) continue;
       const bool exact = value == following || value == input.size();
       const size_t odds = layout.width * (exact ? 8 : 1);
-      if (rng.below(total_odds += odds) >= odds) continue;
+      total_odds += odds;
+      if (rng.below(total_odds) >= odds) continue;
       field.offset_ = at;
       field.layout_ = layout;
       field.value_ = value;

@@ -243,7 +243,7 @@ void learn_records(ByteView input, std::optional<size_t> focus, Tokens& tokens, 
   const char separator = main_separator(input);
   const auto learn_at = [&](size_t at) {
     const Extent extent = record_at(input, at, separator);
-    const bool is_ended = input[extent.end() - 1] == separator;
+    const bool is_ended = text_of(input)[extent.end() - 1] == separator;
     tokens.learn_record(input.subspan(extent.start, extent.size - is_ended), !focus, rng);
     return extent.end();
   };
