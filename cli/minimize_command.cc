@@ -45,7 +45,7 @@ int minimize_finding(const MinimizeArguments& arguments) {
     Outcome run = executor.run(candidate, {.events = EventDetail::record});
     const bool same =
         run.is_finding() && FailingRun(candidate, run, executor, symbolizer).shows(fault);
-    return Trial{same, std::move(run.events)};
+    return Attempt{same, std::move(run.events)};
   };
   hooks.may_continue = [&] {
     out_of_time = std::chrono::steady_clock::now() - start >= limit;

@@ -8,13 +8,13 @@
 namespace reprise {
 
 /// What one run of a candidate showed.
-struct Trial {
+struct Attempt {
   bool same_fault = false;
   std::vector<Event> events;  ///< If given, they guide the re-aiming of switches and faults.
 };
 
 struct MinimizerHooks {
-  std::function<Trial(const Testcase&)> run;
+  std::function<Attempt(const Testcase&)> run;
   /// Asked before each run. Once it says no, the best test case so far is the result.
   std::function<bool()> may_continue = [] { return true; };
   /// Smaller variants of a structured input. If given, no bytes are cut from the input blindly.

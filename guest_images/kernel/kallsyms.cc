@@ -11,14 +11,14 @@ namespace {
 // The table is a row of arrays, each aligned to 8 bytes: offsets, relative base, count, names,
 // indexes that we do not need, tokens, token offsets. A name is a string of token numbers.
 
-using Tokens = std::array<std::string_view, 256>;
+using NameTokens = std::array<std::string_view, 256>;
 
 size_t align_to_word(size_t offset) { return (offset + 7) & ~size_t{7}; }
 
 [[noreturn]] void no_table() { throw HostError("cannot find the kernel's symbol table"); }
 
 /// Each digit is its own token, which makes the list easy to spot.
-Tokens find_tokens(std::string_view data) {
+NameTokens find_tokens(std::string_view data) {
   std::string digits;
   for (char digit = '0'; digit <= '9'; ++digit) digits += {digit, '\0'};
   for (size_t at = data.find(digits); at != data.npos; at = data.find(digits, at + 1)) {
@@ -30,7 +30,7 @@ Tokens find_tokens(std::string_view data) {
       return load<uint16_t>(bytes_of(data).data() + end + 2 * token);
     };
     if (offset_of(0) != 0 || offset_of('9') != offset_of('0') + 18 || offset_of('0') > at) continue;
-    Tokens tokens;
+    NameTokens tokens;
     for (size_t token = 0; token < tokens.size(); ++token) {
       const std::string_view rest = data.substr(at - offset_of('0') + offset_of(token));
       tokens[token] = rest.substr(0, rest.find('\0'));
@@ -52,7 +52,7 @@ size_t find_relative_base(ByteView data, uint64_t text_address) {
 }  // namespace
 
 Kallsyms::Kallsyms(ByteView rodata, uint64_t text_address) {
-  const Tokens tokens = find_tokens(text_of(rodata));
+  const NameTokens tokens = find_tokens(text_of(rodata));
   const size_t base = find_relative_base(rodata, text_address);
   const auto count = load<uint64_t>(&rodata[base + 8]);
   const uint8_t* offsets = &rodata[base - align_to_word(count * 4)];

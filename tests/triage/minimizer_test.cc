@@ -8,8 +8,8 @@ namespace {
 constexpr uint64_t kLoopSite = 0x1000;
 
 /// A program that arrives at kLoopSite once for each byte, and fails if it is switched at an 'R'.
-Trial race_at_r(const Testcase& testcase) {
-  Trial trial{false, {testcase.input.size(), {kLoopSite, REPRISE_EVENT_EDGE}}};
+Attempt race_at_r(const Testcase& testcase) {
+  Attempt trial{false, {testcase.input.size(), {kLoopSite, REPRISE_EVENT_EDGE}}};
   for (const Switch& change : testcase.schedule.switches) {
     const bool fires = change.at.site == kLoopSite && change.at.hit <= testcase.input.size();
     trial.same_fault |= fires && testcase.input[change.at.hit - 1] == 'R';
@@ -24,8 +24,8 @@ TEST(Minimizer, RemovesEverythingThatDoesNotMatter) {
                        {{REPRISE_KILL}, needed, {REPRISE_KILL}},
                        77};
   const auto run = [&](const Testcase& testcase) {
-    return Trial{text_of(testcase.input).find("bug") != std::string::npos &&
-                 std::ranges::count(testcase.faults, needed) == 1};
+    return Attempt{text_of(testcase.input).find("bug") != std::string::npos &&
+                   std::ranges::count(testcase.faults, needed) == 1};
   };
   EXPECT_EQ(minimize(large, {run}), (Testcase{to_bytes("bug"), {}, {needed}}));
 }
