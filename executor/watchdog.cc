@@ -30,12 +30,14 @@ Watchdog::~Watchdog() { ::timer_delete(timer_); }
 bool Watchdog::is_stuck(uint64_t progress) {
   timespec now{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  if (!has_sample_ || progress != progress_) {
-    has_sample_ = true;
+  if (samples_ == 0 || progress != progress_) {
+    samples_ = 0;
     progress_ = progress;
     since_s_ = now.tv_sec;
   }
-  return now.tv_sec - since_s_ >= patience_s_;
+  // The emulated host's clocks go on while it is suspended, and other signals interrupt us too, so
+  // neither the time nor the count is enough alone.
+  return ++samples_ > patience_s_ && now.tv_sec - since_s_ >= patience_s_;
 }
 
 }  // namespace reprise

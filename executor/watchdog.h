@@ -16,7 +16,7 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  void begin_run() { has_sample_ = false; }
+  void begin_run() { samples_ = 0; }
 
   /// Call when a signal interrupts the guest, with a value that changes as it makes progress.
   bool is_stuck(uint64_t progress);
@@ -24,7 +24,7 @@ class Watchdog {
  private:
   timer_t timer_{};
   uint64_t patience_s_;
-  bool has_sample_ = false;
+  uint64_t samples_ = 0;  ///< Since the guest last made progress.
   uint64_t progress_ = 0;
   uint64_t since_s_ = 0;
 };
