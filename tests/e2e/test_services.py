@@ -1,0 +1,140 @@
+"""Unmodified daemons, driven over their own protocols."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SERVICES = Path(__file__).parent / "services"
+FOUND = 77
+
+SHORTEST_MANIFEST = """
+[image]
+packages = []
+files = { "server" = "/usr/local/bin/server" }
+
+[[service]]
+command = ["/usr/local/bin/server"]
+
+[input]
+protocol = "http"
+port = 8080
+"""
+SERVER_IMAGE = '[image]\nfiles = { "server" = "/server" }\n'
+
+
+def request(start: str, body: str = "") -> str:
+    return f"{start} HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+
+
+def make_target(folder: Path, manifest: str, source: str) -> Path:
+    (folder / "target.toml").write_text(manifest)
+    subprocess.run(["gcc", "-O1", SERVICES / source, "-o", folder / "server"], check=True)
+    return folder
+
+
+def write_inputs(folder: Path, *texts: str) -> list[Path]:
+    folder.mkdir(exist_ok=True)
+    paths = [folder / f"input{index}" for index in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text.encode())
+    return paths
+
+
+@pytest.fixture(scope="module")
+def locker(tmp_path_factory) -> Path:
+    return make_target(tmp_path_factory.mktemp("locker"), SHORTEST_MANIFEST, "locker.c")
+
+
+def test_the_shortest_manifest_finds_a_crash_that_takes_three_requests(reprise, locker, tmp_path):
+    starts = ["GET /", "PUT /locker/door", "DELETE /locker", "POST /locker"]
+    write_inputs(locker / "seeds", *map(request, starts))
+    out = tmp_path / "out"
+    reprise(
+        "fuzz", locker, "-o", out, "--seed", 1, "--runs", 10_000, "--until-finding", expect=FOUND
+    )
+    [finding] = (out / "findings").iterdir()
+    runs = reprise("replay", finding, "--repeat", 20, "--json", expect=FOUND).lines
+    assert len({run["digest"] for run in runs}) == 1
+    assert runs[0]["verdict"] == "crash"
+    assert "> PUT /locker/door" in runs[0]["output"]
+
+
+def test_the_driver_causes_no_finding_of_its_own(reprise, locker, tmp_path):
+    script = "reprise conversation 1\n"
+    inputs = write_inputs(
+        tmp_path / "inputs",
+        "",
+        "GET /" + "a" * 900_000,
+        request("GET /") * 200,
+        script + "push 0\n  GET / \nclose 0\n",
+        script + "".join(f"push {number}\n  GET / \n" for number in range(8)),
+        script + "sleep 600000\n" * 10,
+    )
+    runs = reprise("run", locker, *inputs, "--json").lines
+    assert [run["verdict"] for run in runs] == ["ok"] * len(inputs)
+
+
+def test_a_wrong_port_names_the_right_one_and_shows_the_output(reprise, tmp_path):
+    target = make_target(tmp_path, SHORTEST_MANIFEST.replace("8080", "8081"), "locker.c")
+    error = reprise("run", target, target / "target.toml", expect=2).stderr
+    assert "nothing answers on tcp port 8081" in error
+    assert "listens on tcp port 8080" in error
+    assert "locker is up" in error
+
+
+@pytest.mark.parametrize(
+    ("service", "keys"),
+    [
+        ("unix", 'socket = "/tmp/echo.sock"\ngreeting = true'),
+        (None, 'command = ["/server", "stdin"]'),
+    ],
+    ids=["unix", "stdin"],
+)
+def test_a_value_from_a_late_reply_feeds_the_next_message(reprise, tmp_path, service, keys):
+    manifest = SERVER_IMAGE
+    manifest += f'[[service]]\ncommand = ["/server", "{service}"]\n' if service else ""
+    manifest += f'[input]\nprotocol = "lines"\ncapture.ticket = ["ticket=", ";"]\n{keys}\n'
+    target = make_target(tmp_path, manifest, "echo.c")
+    inputs = write_inputs(tmp_path, "ticket\nredeem 1\nquit\nmore\n", "ticket\nredeem {{ticket}}\n")
+    wrong, right = reprise("run", target, *inputs, "--json", expect=FOUND).lines
+    assert (wrong["verdict"], right["verdict"]) == ("ok", "crash")
+    assert "< 250 more" in wrong["output"]
+
+
+def test_a_command_reads_a_file_and_may_fail(reprise, tmp_path):
+    manifest = SERVER_IMAGE + '[input]\ncommand = ["/server", "@@"]\n'
+    target = make_target(tmp_path, manifest, "echo.c")
+    inputs = write_inputs(tmp_path, "hello\n", "redeem -1\n")
+    fails, aborts = reprise("run", target, *inputs, "--json", expect=FOUND).lines
+    assert (fails["verdict"], aborts["verdict"]) == ("ok", "crash")
+    assert "< 250 hello" in fails["output"]
+    assert "exit 3" in fails["output"]
+
+
+def test_a_python_rest_service_is_held_to_its_description(reprise, tmp_path):
+    for name in ["notes.py", "notes.yaml"]:
+        shutil.copy(SERVICES / name, tmp_path)
+    (tmp_path / "target.toml").write_text(
+        '[image]\npackages = ["python3"]\nfiles = { "notes.py" = "/notes.py" }\n'
+        '[[service]]\ncommand = ["python3", "/notes.py"]\n'
+        '[input]\nopenapi = "notes.yaml"\nport = 8000\n'
+    )
+    good = request("POST /notes", '{"text": "a"}')
+    inputs = write_inputs(
+        tmp_path / "inputs",
+        good + request("GET /notes/{{noteId}}") + request("DELETE /notes/1"),
+        good + request("DELETE /notes/{{noteId}}"),
+        request("POST /notes", '{"text": 1}') + request("GET /notes/{{noteId}}"),
+        request("POST /notes", "[]"),
+    )
+    runs = reprise("run", tmp_path, *inputs, "--json", expect=FOUND).lines
+    assert [run["verdict"] for run in runs] == ["ok", "logic", "logic", "crash"]
+
+    reprise("fuzz", tmp_path, "-o", tmp_path / "out", "--seed", 1, "--runs", 300, expect=FOUND)
+    findings = [
+        json.loads(path.read_text()) for path in tmp_path.glob("out/findings/*/finding.json")
+    ]
+    assert "DELETE /notes/{noteId} answered 500" in json.dumps(findings)
