@@ -2,8 +2,10 @@
 //
 // An edge that has been seen in this run only counts, and loads, stores and comparisons matter only
 // while the monitor watches them. Calling the runtime to find that out would cost several times
-// what the target's own code does. Objects built without this pass work all the same.
+// what the target's own code does. It also hooks the writes that SanitizerCoverage leaves out.
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -70,11 +72,41 @@ llvm::GlobalVariable& shared_pointer_in(llvm::Module& module) {
   return *pointer;
 }
 
+/// SanitizerCoverage hooks plain loads and stores only. These write memory too.
+llvm::Value* address_written_by(llvm::Instruction& instruction) {
+  if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
+    return update->getPointerOperand();
+  if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction))
+    return swap->getPointerOperand();
+  if (auto* fill = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) return fill->getRawDest();
+  return nullptr;
+}
+
+void hook_other_writes(llvm::Module& module) {
+  llvm::Function* edge_hook = module.getFunction("__sanitizer_cov_trace_pc_guard");
+  if (edge_hook == nullptr) return;
+  llvm::SetVector<llvm::Function*> instrumented;
+  for (llvm::User* user : edge_hook->users()) {
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(user)) instrumented.insert(call->getFunction());
+  }
+  for (llvm::Function* function : instrumented) {
+    for (llvm::Instruction& instruction : llvm::instructions(*function)) {
+      llvm::Value* address = address_written_by(instruction);
+      if (address == nullptr || address->getType()->getPointerAddressSpace() != 0) continue;
+      llvm::IRBuilder<> code(&instruction);
+      code.CreateCall(
+          module.getOrInsertFunction("__sanitizer_cov_store1", code.getVoidTy(), code.getPtrTy()),
+          address);
+    }
+  }
+}
+
 struct InlineHooks : llvm::PassInfoMixin<InlineHooks> {
   static bool isRequired() { return true; }
 
   static llvm::PreservedAnalyses run(llvm::Module& module,
                                      llvm::ModuleAnalysisManager& /*analyses*/) {
+    hook_other_writes(module);
     for (llvm::Function& hook : module) {
       llvm::StringRef name = hook.getName();
       if (!name.consume_front("__sanitizer_cov_")) continue;

@@ -51,7 +51,12 @@ fs::path folder_of_step(const BuildStep& step) {
   ContentKey key;
   key.add(compiler.native()).add(fs::last_write_time(compiler).time_since_epoch().count());
   key.add(step.folder.native()).add(step.output_name);
-  for (const std::string& word : step.command) key.add(word);
+  constexpr std::string_view kPlugin = "-fpass-plugin=";
+  for (const std::string& word : step.command) {
+    key.add(word);
+    // The compiler does not list a plug-in among the files that it read.
+    if (word.starts_with(kPlugin)) key.add(key_of_files(word.substr(kPlugin.size())));
+  }
   return cache_folder() / "builds" / key.hex();
 }
 
