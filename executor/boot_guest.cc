@@ -51,7 +51,8 @@ std::string boot_failure(Guest& guest, const Stop& stop, const TargetSettings& s
 CpuState boot_to_snapshot(GuestMemory& memory, const EntryPoint& entry,
                           const TargetSettings& settings) {
   Guest guest(memory, standard_cpu_profile(),
-              kBootPatienceS + kBootPatienceSPerGib * settings.memory_mib / 1024);
+              kBootPatienceS + kBootPatienceSPerGib * settings.memory_mib / 1024,
+              settings.boot_limit_ns / kWaitingPerComputing);
   guest.vcpu().start_at(entry);
   guest.write(
       REPRISE_IN_CONTROL(limits),

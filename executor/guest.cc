@@ -8,15 +8,17 @@ namespace {
 /// Booting takes a few. They cost no virtual time, so they need a budget of their own.
 constexpr uint64_t kMostDeviceAccesses = 50'000;
 
+/// Uninstrumented work between two system calls is free in virtual time, however long it takes.
+constexpr uint64_t kLongestSPerBusyS = 120;
+
 }  // namespace
 
-Guest::Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s)
-    : memory_(memory), vm_(memory), vcpu_(vm_, std::move(profile)), watchdog_(patience_s) {}
-
-void Guest::begin() {
-  watchdog_.begin_run();
-  device_accesses_ = 0;
-}
+Guest::Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s, uint64_t busy_limit_ns)
+    : memory_(memory),
+      vm_(memory),
+      vcpu_(vm_, std::move(profile)),
+      watchdog_(patience_s,
+                kLongestSPerBusyS * std::max<uint64_t>(1, busy_limit_ns / 1'000'000'000)) {}
 
 Stop Guest::stop(Stop::Kind kind) const {
   Stop stop{kind, memory_.read<reprise_report>(REPRISE_IN_CONTROL(report))};
@@ -25,6 +27,7 @@ Stop Guest::stop(Stop::Kind kind) const {
 }
 
 Stop Guest::resume(const std::function<void()>& on_dirty_ring_full) {
+  watchdog_.restart();
   while (true) {
     switch (vcpu_.run()) {
       case Exit::halt:
@@ -39,6 +42,7 @@ Stop Guest::resume(const std::function<void()>& on_dirty_ring_full) {
         break;
       case Exit::signal:
         if (watchdog_.is_stuck(memory_.read<uint64_t>(REPRISE_IN_CONTROL(report.now_ns)) +
+                               memory_.read<uint64_t>(REPRISE_IN_SHARED(header.fuel)) +
                                memory_.read<uint64_t>(REPRISE_IN_CONTROL(debug.steps)))) {
           return stop(Stop::Kind::watchdog);
         }

@@ -32,7 +32,7 @@ struct Stop {
 class Guest {
  public:
   /// `memory` must outlive it. Use it on the thread that made it.
-  Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s);
+  Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s, uint64_t busy_limit_ns);
 
   GuestMemory& memory() { return memory_; }
   const GuestMemory& memory() const { return memory_; }
@@ -40,9 +40,7 @@ class Guest {
   Vcpu& vcpu() { return vcpu_; }
 
   /// Call before the first `resume` of a boot or a run.
-  void begin();
-  /// Tells the watchdog that the guest has moved on, although its time may not have.
-  void note_progress() { watchdog_.begin_run(); }
+  void begin() { device_accesses_ = 0; }
   /// Runs until the monitor stops, or the guest can go no further.
   Stop resume(const std::function<void()>& on_dirty_ring_full);
 

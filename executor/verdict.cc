@@ -51,8 +51,8 @@ void conclude_deadlock(const KernelView& kernel, const reprise_report& report,
 /// idle. Tasks that wake on timers meanwhile make no difference.
 bool harness_is_stranded(const GuestTask& harness, const reprise_report& report) {
   const uint64_t elapsed_ns = report.now_ns - report.start_ns;
-  const int64_t call = harness.frame().syscall;
-  return harness.blocked() && call != SYS_nanosleep && call != SYS_clock_nanosleep &&
+  const reprise_user_frame frame = harness.frame();
+  return harness.blocked() && !reprise_wait_has_timeout(&frame) &&
          report.now_ns - report.harness_left_ns > elapsed_ns / 2 && report.idle_ns > elapsed_ns / 2;
 }
 
@@ -73,8 +73,7 @@ void judge_broken_machine(Guest& guest, const Stop& stop, Outcome& outcome) {
   const CpuPosition position = guest.vcpu().position();
   if (stop.kind == Stop::Kind::watchdog) {
     outcome.message = fmt::format(
-        "{} code near {:#x} spins with neither instrumentation nor system calls, so virtual time "
-        "stands still",
+        "{} code near {:#x} runs without instrumentation, so virtual time all but stands still",
         position.user_mode ? "user" : "kernel", position.rip);
     return conclude(outcome, Verdict::hang, Cause::watchdog);
   }

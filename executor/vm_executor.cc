@@ -30,7 +30,7 @@ uint64_t digest_of(const Outcome& outcome, const reprise_report& report) {
 VmExecutor::VmExecutor(const SavedRam& ram, const CpuState& cpu, TargetSettings settings)
     : settings_(std::move(settings)),
       memory_(ram.size(), ram.file()),
-      guest_(memory_, cpu.profile, kRunPatienceS),
+      guest_(memory_, cpu.profile, kRunPatienceS, settings_.timeout_ns),
       resetter_(guest_.vm(), guest_.vcpu(), memory_, cpu),
       kernel_(memory_) {
   if (memory_.read<uint64_t>(REPRISE_IN_CONTROL(version)) != REPRISE_MONITOR_VERSION) {
@@ -74,7 +74,6 @@ Stop VmExecutor::resume() {
     const Stop stop = guest_.resume([this] { resetter_.make_room_in_ring(); });
     if (const std::optional<uint32_t> block = blocks_.retire(stop)) {
       outcome_.new_blocks.push_back(*block);
-      guest_.note_progress();
     } else if (stop.is(REPRISE_STOP_LOG_FULL)) {
       take_events();
       guest_.write(REPRISE_IN_SHARED(header.event_count), uint32_t{0});

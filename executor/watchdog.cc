@@ -8,7 +8,8 @@
 
 namespace reprise {
 
-Watchdog::Watchdog(uint64_t patience_s) : patience_s_(patience_s) {
+Watchdog::Watchdog(uint64_t patience_s, uint64_t limit_s)
+    : patience_s_(patience_s), limit_s_(limit_s) {
   // KVM_RUN returns for a signal even with SA_RESTART; nothing else should.
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) {};
@@ -30,6 +31,7 @@ Watchdog::~Watchdog() { ::timer_delete(timer_); }
 bool Watchdog::is_stuck(uint64_t progress) {
   timespec now{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  if (all_samples_++ == 0) start_s_ = now.tv_sec;
   if (samples_ == 0 || progress != progress_) {
     samples_ = 0;
     progress_ = progress;
@@ -37,7 +39,9 @@ bool Watchdog::is_stuck(uint64_t progress) {
   }
   // The emulated host's clocks go on while it is suspended, and other signals interrupt us too, so
   // neither the time nor the count is enough alone.
-  return ++samples_ > patience_s_ && now.tv_sec - since_s_ >= patience_s_;
+  ++samples_;
+  return (samples_ > patience_s_ && now.tv_sec - since_s_ >= patience_s_) ||
+         (all_samples_ > limit_s_ && now.tv_sec - start_s_ >= limit_s_);
 }
 
 }  // namespace reprise

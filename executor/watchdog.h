@@ -5,18 +5,23 @@
 
 namespace reprise {
 
-/// Notices a guest that spins without moving virtual time.
+/// Notices a guest that spins while virtual time stands still, or all but still.
 ///
 /// It interrupts the creating thread once per second of that thread's CPU time, so a run pays no
 /// system call for it and a loaded host does not set it off.
 class Watchdog {
  public:
-  explicit Watchdog(uint64_t patience_s);
+  /// `patience_s` is for a guest that makes no progress, `limit_s` for one that makes too little.
+  Watchdog(uint64_t patience_s, uint64_t limit_s);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  void begin_run() { samples_ = 0; }
+  /// Call whenever the guest is resumed after a stop of its own.
+  void restart() {
+    samples_ = 0;
+    all_samples_ = 0;
+  }
 
   /// Call when a signal interrupts the guest, with a value that changes as it makes progress.
   bool is_stuck(uint64_t progress);
@@ -24,6 +29,9 @@ class Watchdog {
  private:
   timer_t timer_{};
   uint64_t patience_s_;
+  uint64_t limit_s_;
+  uint64_t all_samples_ = 0;
+  uint64_t start_s_ = 0;
   uint64_t samples_ = 0;  ///< Since the guest last made progress.
   uint64_t progress_ = 0;
   uint64_t since_s_ = 0;

@@ -5,6 +5,9 @@
  * to this layout needs a new REPRISE_MONITOR_VERSION and a host that still speaks the old one. */
 #pragma once
 
+#include <asm/unistd_64.h>
+#include <stdbool.h>
+
 #include "agents/abi/abi.h"
 
 #define REPRISE_MONITOR_VERSION 1
@@ -172,6 +175,30 @@ struct reprise_user_frame {
   uint64_t rip, cs, flags, rsp, ss;
 };
 #define REPRISE_USER_FRAME_OFFSET (16384 - sizeof(struct reprise_user_frame))
+
+/* Whether the system call that a task is blocked in will end by itself. */
+static inline bool reprise_wait_has_timeout(const struct reprise_user_frame* frame) {
+  switch (frame->syscall) {
+    case __NR_nanosleep:
+    case __NR_clock_nanosleep:
+      return true;
+    case __NR_poll:
+      return (int32_t)frame->rdx >= 0;
+    case __NR_epoll_wait:
+    case __NR_epoll_pwait:
+      return (int32_t)frame->r10 >= 0;
+    case __NR_ppoll:
+    case __NR_rt_sigtimedwait:
+      return frame->rdx != 0;
+    case __NR_futex:
+      return frame->r10 != 0;
+    case __NR_select:
+    case __NR_pselect6:
+      return frame->r8 != 0;
+    default:
+      return false;
+  }
+}
 
 struct reprise_control {
   uint64_t version;

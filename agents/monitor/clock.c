@@ -13,6 +13,7 @@ IMPORT(void, default_idle_call, (void));
 IMPORT(void, usleep_range_state, (uint64_t min_us, uint64_t max_us, unsigned state));
 IMPORT(int, wake_up_process, (struct task * task));
 IMPORT(void, schedule, (void));
+IMPORT(void, account_process_tick, (struct task * task, int in_user_mode));
 
 enum {
   kTaskUninterruptible = 2,
@@ -21,6 +22,7 @@ enum {
   kFreeClockReads = 1000,
   kBusyTicksPerBreather = 8,
   kBreatherUs = 20,
+  kTimeoutsWhileAsleep = 4,
 };
 static const uint64_t kNever = UINT64_MAX;
 static const uint64_t kLockCheckDelayNs = 100000000;
@@ -40,6 +42,7 @@ static uint32_t clock_reads;
 static uint32_t busy_ticks;
 static uint32_t tasks_away;
 static uint64_t lock_check_ns;
+static uint64_t forgiven_ns;
 static uint32_t waiter_count;
 static struct waiter* waiters[kMaxWaiters];
 
@@ -151,11 +154,34 @@ void stay_away(uint64_t microseconds) {
   --tasks_away;
 }
 
+/* One long sleep beside a ticking thread is no hang, though the ticks add up. A harness that polls,
+ * or waits with no timeout, gets no such allowance, or its failures would be as slow to report. */
+static bool harness_sleeps_through(void) {
+  const uint64_t elapsed_ns = REPORT->now_ns - REPORT->start_ns;
+  const struct task* harness = (const struct task*)REPORT->harness_task;
+  return REPRISE_HEADER->running && harness != current_task() && REPORT->idle_ns > elapsed_ns / 2 &&
+         REPORT->now_ns - REPORT->harness_left_ns > elapsed_ns / 2 &&
+         reprise_wait_has_timeout(frame_of(harness));
+}
+
+static void check_busy_budget(void) {
+  const uint64_t limit_ns = CONTROL->limits.busy_ns;
+  if (busy_ns() - forgiven_ns <= limit_ns / 2) return;
+  if (busy_ns() / kTimeoutsWhileAsleep < limit_ns && harness_sleeps_through())
+    forgiven_ns = busy_ns();
+  if (busy_ns() - forgiven_ns > limit_ns) end_run(REPRISE_STOP_BUSY_BUDGET, 0);
+}
+
+/* Our interrupts always arrive in kernel mode, but ITIMER_VIRTUAL and the like need user time. */
+void hook_account_process_tick(struct task* task, int in_user_mode) {
+  kernel_account_process_tick(task, in_user_mode || *role_of(task));
+}
+
 void spend_time(uint64_t cost_ns) {
   settle_edges();
   clock_reads = 0;
   REPORT->now_ns += cost_ns;
-  if (busy_ns() > CONTROL->limits.busy_ns) end_run(REPRISE_STOP_BUSY_BUDGET, 0);
+  check_busy_budget();
   for (uint32_t i = waiter_count; i-- > 0;) {
     if (REPORT->now_ns >= waiters[i]->limit_ns) wake_waiter(i, false);
   }

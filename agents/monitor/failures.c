@@ -4,7 +4,7 @@
 IMPORT(void, do_coredump, (const void* signal));
 IMPORT(__attribute__((noreturn)) void, do_exit, (long status));
 
-enum { kSignalBits = 0x7f };
+enum { kSignalBits = 0x7f, kSigQuit = 3 };
 
 /* The head of the kernel's siginfo. */
 struct signal_info {
@@ -16,7 +16,8 @@ struct signal_info {
 
 /* Called for every signal that dumps core, while the task still has its registers and memory. */
 void hook_do_coredump(const struct signal_info* signal) {
-  if (!REPRISE_HEADER->running) {
+  /* SIGQUIT is a request to stop, and is judged like the others below. */
+  if (!REPRISE_HEADER->running || signal->number == kSigQuit) {
     kernel_do_coredump(signal);
     return;
   }

@@ -28,6 +28,8 @@ typedef struct reprise_user_frame frame_t;
 enum { kTrapFlag = 0x100, kInterruptFlag = 0x200 };
 
 IMPORT_DATA(void, current_task);
+IMPORT_DATA(void, init_pid_ns);
+IMPORT(struct task*, find_task_by_pid_ns, (int tid, void* space));
 IMPORT(size_t, _copy_from_user, (void* to, uint64_t from, size_t size));
 IMPORT(size_t, _copy_to_user, (uint64_t to, const void* from, size_t size));
 IMPORT(long, copy_from_user_nofault, (void* to, uint64_t from, size_t size));
@@ -44,6 +46,15 @@ static inline uint32_t tid_of(const struct task* task) {
 
 static inline uint32_t pid_of(const struct task* task) {
   return FIELD(uint32_t, task, task_struct, tgid) % REPRISE_MAX_TIDS;
+}
+
+static inline frame_t* frame_of(const struct task* task) {
+  return (frame_t*)(FIELD(char*, task, task_struct, stack) + REPRISE_USER_FRAME_OFFSET);
+}
+
+/* NULL if there is none. The id is the global one, whatever namespace the caller is in. */
+static inline struct task* task_with(uint32_t tid) {
+  return kernel_find_task_by_pid_ns((int)tid, kernel_init_pid_ns);
 }
 
 static inline bool from_user_mode(const frame_t* frame) { return (frame->cs & 3) == 3; }

@@ -61,6 +61,7 @@ uint64_t last_activity_ns(void);
 const struct reprise_trigger* act_on(uint32_t fired);
 const struct reprise_trigger* take_chance(enum reprise_chance chance);
 void arrive_in_kernel(uint64_t site);
+bool fault_has_fired(void);
 bool next_fault_for_init(struct reprise_trigger* fault);
 
 /* syscall_faults.c */

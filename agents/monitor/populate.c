@@ -2,7 +2,6 @@
  * can tell: each byte keeps its value. */
 #include "agents/monitor/monitor.h"
 
-IMPORT(struct task*, find_task_by_vpid, (int tid));
 IMPORT(void*, find_vma, (void* mm, uint64_t address));
 IMPORT(int, access_process_vm,
        (struct task * task, uint64_t at, void* data, int size, unsigned write));
@@ -48,7 +47,7 @@ static void populate_process(struct task* task) {
 
 void populate_processes(void) {
   for (uint32_t tid = 1; tid < REPRISE_MAX_TIDS; ++tid) {
-    struct task* task = CONTROL->roles[tid] ? kernel_find_task_by_vpid((int)tid) : NULL;
+    struct task* task = CONTROL->roles[tid] ? task_with(tid) : NULL;
     if (task && pid_of(task) == tid) populate_process(task);
   }
 }

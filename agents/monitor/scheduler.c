@@ -9,7 +9,6 @@ IMPORT(int, sched_setscheduler_nocheck, (struct task * task, int policy, const i
 IMPORT(void, yield, (void));
 IMPORT(void, wake_up_new_task, (struct task * task));
 IMPORT(struct task*, __switch_to, (struct task * previous, struct task* next));
-IMPORT(struct task*, find_task_by_vpid, (int tid));
 
 enum {
   kPolicyFifo = 1,
@@ -107,7 +106,7 @@ void start_schedule(void) {
   watch_if_searchable();
   begin_slice();
   for (uint32_t i = 0; i < CONTROL->orders.priority_count && i < REPRISE_MAX_PRIORITIES; ++i) {
-    struct task* task = kernel_find_task_by_vpid((int)CONTROL->orders.priorities[i].tid);
+    struct task* task = task_with(CONTROL->orders.priorities[i].tid);
     if (task && *role_of(task)) apply_ordered_priority(task);
   }
 }
@@ -153,6 +152,13 @@ void hook_wake_up_new_task(struct task* task) {
   apply_ordered_priority(task);
 }
 
+/* Init makes rdtsc trap for itself and its children. Handing that flag on to the idle task and the
+ * kernel's threads too spares a write to CR4, which is an exit, at each switch to or from them. */
+static void keep_time_stamps_trapping(const struct task* previous, struct task* next) {
+  const uint64_t no_tsc_flag = 1 << 16; /* In thread_info.flags, the first word of a task. */
+  *(uint64_t*)next |= *(const uint64_t*)previous & no_tsc_flag;
+}
+
 /* Runs on the next task's stack, with interrupts off. */
 struct task* hook___switch_to(struct task* previous, struct task* next) {
   settle_edges();
@@ -169,5 +175,6 @@ struct task* hook___switch_to(struct task* previous, struct task* next) {
   }
   if (tid_of(next) == 0) begin_slice();
   grant_edges();
+  keep_time_stamps_trapping(previous, next);
   return kernel___switch_to(previous, next);
 }

@@ -6,6 +6,7 @@
 #include "agents/monitor/monitor.h"
 
 IMPORT(long, x64_sys_call, (frame_t * frame, unsigned number));
+IMPORT(int, __secure_computing, (const void* call));
 IMPORT(void, syscall_exit_to_user_mode, (frame_t * frame));
 
 enum {
@@ -33,7 +34,9 @@ static void note_shared_range(long start, uint64_t size) {
 static void exit_process(int code) {
   if (!REPRISE_HEADER->running) return;
   if (in_harness_process() && harness_may_exit()) finish_run();
-  const bool failed_service = (*role_of(current_task()) & REPRISE_ROLE_SERVICE) && code != 0;
+  /* Giving up is a fair answer to a worker that was killed or a disk that failed. */
+  const bool failed_service =
+      (*role_of(current_task()) & REPRISE_ROLE_SERVICE) && code != 0 && !fault_has_fired();
   if (in_harness_process() || failed_service) end_run(REPRISE_STOP_EXIT, code);
 }
 
@@ -44,6 +47,16 @@ static long run_syscall(frame_t* frame, unsigned number) {
     return run_syscall_with_faults(frame, number);
   }
   return kernel_x64_sys_call(frame, number);
+}
+
+/* A thread that is not its process's first takes over that one's id. */
+static long run_exec(frame_t* frame, unsigned number) {
+  uint8_t* old_role = role_of(current_task());
+  const long result = run_syscall(frame, number);
+  const uint8_t role = *old_role;
+  *old_role = 0;
+  *role_of(current_task()) = result == 0 ? role & ~(kRoleInstrumented | kRoleMapFaults) : role;
+  return result;
 }
 
 static long run_scheduled_syscall(frame_t* frame, unsigned number) {
@@ -78,13 +91,16 @@ static long run_scheduled_syscall(frame_t* frame, unsigned number) {
       return result;
     case __NR_execve:
     case __NR_execveat:
-      result = run_syscall(frame, number);
-      if (result == 0) *role_of(current_task()) &= ~(kRoleInstrumented | kRoleMapFaults);
-      return result;
+      return run_exec(frame, number);
     default:
       break;
   }
   return run_syscall(frame, number);
+}
+
+/* A program's seccomp filter knows nothing of the calls that its instrumentation makes. */
+int hook___secure_computing(const void* call) {
+  return frame_of(current_task())->syscall == REPRISE_SYSCALL ? 0 : kernel___secure_computing(call);
 }
 
 long hook_x64_sys_call(frame_t* frame, unsigned number) {

@@ -2,18 +2,20 @@
 #include "agents/monitor/monitor.h"
 
 IMPORT(int, send_sig, (int signal, struct task* task, int from_kernel));
-IMPORT(struct task*, find_task_by_vpid, (int tid));
 
 enum { kSigKill = 9, kSigUser1 = 10, kLongestDelayUs = 10000000 };
 
 static uint32_t faults_for_init;
+static bool fault_fired;
+
+bool fault_has_fired(void) { return fault_fired; }
 
 static void kill_current(void) {
   struct task* task = current_task();
   if (!(*role_of(task) & REPRISE_ROLE_FAULTS) || in_harness_process()) return;
   const uint32_t pid = pid_of(task);
   for (uint32_t tid = 1; tid < REPRISE_MAX_TIDS; ++tid) {
-    const struct task* thread = CONTROL->roles[tid] ? kernel_find_task_by_vpid((int)tid) : NULL;
+    const struct task* thread = CONTROL->roles[tid] ? task_with(tid) : NULL;
     if (thread && pid_of(thread) == pid) CONTROL->roles[tid] |= kRoleKilled;
   }
   kernel_send_sig(kSigKill, task, 1);
@@ -21,7 +23,7 @@ static void kill_current(void) {
 
 static void hand_to_init(uint32_t index) {
   faults_for_init |= 1U << index;
-  kernel_send_sig(kSigUser1, kernel_find_task_by_vpid(1), 1);
+  kernel_send_sig(kSigUser1, task_with(1), 1);
   /* Init outranks us, and the fault belongs before the operation that we are about to start. */
   stay_away(1);
 }
@@ -34,6 +36,7 @@ const struct reprise_trigger* act_on(uint32_t fired) {
     note_path(trigger->site);
     reprise_log(REPRISE_EVENT_TRIGGER, trigger->site, index);
     if (CONTROL->orders.moments != 0) stop_for_host(REPRISE_STOP_MOMENT, current_task());
+    fault_fired |= trigger->action != REPRISE_SWITCH;
     switch (trigger->action) {
       case REPRISE_SWITCH:
         if (trigger->value != 0) stay_away(trigger->value % kLongestDelayUs);

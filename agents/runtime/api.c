@@ -7,6 +7,9 @@
 #include "agents/runtime/include/reprise.h"
 #include "agents/runtime/runtime.h"
 
+/* Does nothing unless leak detection is on. */
+__attribute__((weak, visibility("default"))) void __lsan_do_leak_check(void);
+
 static const uint64_t kLongestWaitNs = 60000000000;
 
 static void reprise_flush_output(void) {
@@ -15,6 +18,7 @@ static void reprise_flush_output(void) {
 
 void reprise_done(void) {
   reprise_flush_output();
+  if (__lsan_do_leak_check) __lsan_do_leak_check();
   if (reprise_connect()) reprise_call(REPRISE_CALL_DONE, 0, 0);
   exit(0);
 }

@@ -9,6 +9,8 @@
 
 __attribute__((used, retain, section(".reprise.entry"))) const uint8_t reprise_entry_marker = 1;
 
+__attribute__((weak, visibility("default"))) void __msan_unpoison(const void* start, size_t size);
+
 /* Not memcpy: a sanitizer's interceptor has no shadow for the shared memory. */
 static uint8_t* reprise_copy_input(const uint8_t* from, size_t size) {
   typedef uint64_t __attribute__((aligned(1), may_alias)) word;
@@ -16,6 +18,7 @@ static uint8_t* reprise_copy_input(const uint8_t* from, size_t size) {
   size_t done = 0;
   for (; done + 8 <= size; done += 8) *(word*)(copy + done) = *(const word*)(from + done);
   for (; done < size; ++done) copy[done] = from[done];
+  if (__msan_unpoison) __msan_unpoison(copy, size);
   return copy;
 }
 

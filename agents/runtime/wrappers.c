@@ -43,7 +43,11 @@ WRAP(void, free, (void* block)) {
   __real_free(block);
 }
 
+/* The allocator is not instrumented, and a loop around it must still run into the time budget. */
+enum { kEdgesPerAllocation = 20 };
+
 static bool reprise_allocation_fails(void) {
+  if (reprise_in_guest) REPRISE_HEADER->fuel -= kEdgesPerAllocation;
   if (!reprise_watching() || !(REPRISE_HEADER->role & REPRISE_ROLE_FAULTS)) return false;
   const uint64_t site = REPRISE_SITE_CHANCE | REPRISE_CHANCE_ALLOCATION;
   const uint32_t fired = reprise_arrive(REPRISE_EVENT_CHANCE, site, 0);

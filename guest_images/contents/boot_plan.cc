@@ -34,7 +34,9 @@ std::map<std::string, std::string> sanitizer_options(uint32_t memory_mib) {
   const std::string heap = fmt::format("quarantine_size_mb={}:max_allocation_size_mb={}",
                                        memory_mib / 16, memory_mib * 4);
   return {{"ASAN_OPTIONS", common + ":detect_leaks=0:print_legend=0:" + heap},
+          {"LSAN_OPTIONS", "abort_on_error=1:symbolize=0"},
           {"MSAN_OPTIONS", common},
+          {"TSAN_OPTIONS", common},
           {"UBSAN_OPTIONS", common}};
 }
 

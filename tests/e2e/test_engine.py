@@ -10,8 +10,8 @@ EVERY_ACTIVITY = b"vtpnfscrdgm"
 
 
 @pytest.fixture(scope="module")
-def time_and_memory(compile_harness):
-    return compile_harness(ROOT / "tests/e2e/programs/time_and_memory.c", "-pthread")
+def behaviours(compile_harness):
+    return compile_harness(ROOT / "tests/e2e/programs/behaviours.c", "-pthread")
 
 
 def input_files(folder, *contents):
@@ -71,9 +71,9 @@ def test_boots_and_runs_repeat_in_new_processes(reprise, fresh_reprise, tmp_path
     assert reseeded[0]["output"] != alone["output"]
 
 
-def test_waiting_moves_time_and_is_no_hang(reprise, time_and_memory, tmp_path):
+def test_waiting_moves_time_and_is_no_hang(reprise, behaviours, tmp_path):
     inputs = input_files(tmp_path, b"s", b"j", b"p", b"")
-    runs = reprise("run", time_and_memory, *inputs, "--json").lines
+    runs = reprise("run", behaviours, *inputs, "--json").lines
     assert [run["verdict"] for run in runs] == ["ok"] * 4
     assert [run["output"] for run in runs] == ["1 bytes, 600 s\n"] * 2 + [
         "1 bytes, 0 s\n",
@@ -83,20 +83,45 @@ def test_waiting_moves_time_and_is_no_hang(reprise, time_and_memory, tmp_path):
     assert runs[2]["virtual_ns"] >= 10**7
 
 
-def test_a_loop_is_a_hang_but_the_watchdog_is_no_finding(reprise, time_and_memory, tmp_path):
+def test_correct_but_unusual_programs_give_no_finding(reprise, behaviours, tmp_path):
+    """A ticker beside a long sleep, a virtual alarm, SIGQUIT for a child, and a seccomp filter."""
+    target = manifest_for(tmp_path, behaviours, "[limits]\ntimeout_ms = 40")
+    inputs = input_files(tmp_path, b"t", b"v", b"q", b"b")
+    runs = reprise("run", target, *inputs, "--json").lines
+    assert [run["verdict"] for run in runs] == ["ok"] * 4
+
+
+def test_leaks_are_found_on_request(reprise, compile_harness, tmp_path):
+    harness = compile_harness(
+        """
+        #include <stdlib.h>
+        void* volatile last;
+        int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+          for (size_t i = 0; i < 10 * size; ++i) last = malloc(100);
+          return 0;
+        }
+        """,
+        "-fsanitize=address",
+    )
+    target = manifest_for(tmp_path, harness, 'env = { ASAN_OPTIONS = "detect_leaks=1" }')
+    runs = reprise("run", target, *input_files(tmp_path, b"", b"x"), "--json", expect=77).lines
+    assert [run["verdict"] for run in runs] == ["ok", "memory"]
+
+
+def test_a_loop_is_a_hang_but_the_watchdog_is_no_finding(reprise, behaviours, tmp_path):
     loop, uninstrumented, empty = input_files(tmp_path, b"l", b"u", b"")
-    hang, fine = reprise("run", time_and_memory, loop, empty, "--json", expect=77).lines
+    hang, fine = reprise("run", behaviours, loop, empty, "--json", expect=77).lines
     assert hang["verdict"] == "hang" and hang["virtual_ns"] // 10**8 == 10
 
-    stuck = reprise("run", time_and_memory, uninstrumented, empty, "--json", expect=1)
+    stuck = reprise("run", behaviours, uninstrumented, empty, "--json", expect=1)
     assert "engine's limit" in stuck.stderr
     assert stuck.lines[1] == fine
 
 
 @pytest.mark.parametrize("memory_mib", [128, 8192])
-def test_smallest_and_largest_guests_reset(reprise, time_and_memory, tmp_path, memory_mib):
+def test_smallest_and_largest_guests_reset(reprise, behaviours, tmp_path, memory_mib):
     """In the largest, programs get pages above the 4 GiB hole while the kernel lies below it."""
-    target = manifest_for(tmp_path, time_and_memory, f"[machine]\nmemory_mib = {memory_mib}")
+    target = manifest_for(tmp_path, behaviours, f"[machine]\nmemory_mib = {memory_mib}")
     inputs = input_files(tmp_path, b"", b"m", b"")
     runs = reprise("run", target, *inputs, "--repeat", 2, "--json", "--ram-hash").lines
     assert runs[2]["dirty_pages"] > 3000 and runs[2] == runs[3]
