@@ -1,6 +1,7 @@
 """The bundled examples: their planted bugs are found, and their fixed twins stay quiet."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -61,8 +62,9 @@ def test_the_transfer_race_is_found_minimised_and_explained(reprise, tmp_path):
     report = reprise("replay", finding, expect=FOUND).stdout.splitlines()
     switches = [line for line in report if "SWITCH" in line]
     assert 1 <= len(switches) <= 3
-    assert any("transfer_vm" in line and "ownership.c:" in line for line in switches)
-    assert any("delete_vm" in line and "ownership.c:" in line for line in report)
+    # A switch under the lock takes effect where the transfer lets go of it.
+    assert any(re.search(r"(SWITCH|gives way) in transfer_vm at ownership.c:", x) for x in report)
+    assert any("FAILS in delete_vm at ownership.c:" in line for line in report)
 
 
 @pytest.mark.parametrize(
