@@ -14,8 +14,8 @@
 #define REPORT (&CONTROL->report)
 
 /* Weak, so that each file can declare the imports that it uses. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration. */
 #define IMPORT(result, name, parameters) __attribute__((weak)) result(*kernel_##name) parameters
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declaration, not an expression. */
 #define IMPORT_DATA(type, name) __attribute__((weak)) __typeof__(type)* kernel_##name
 
 /* A member of one of the kernel's structures, as an lvalue. */
