@@ -1,5 +1,6 @@
 /* Uses every source of noise that we know of, and prints what it sees. Each letter of the input
  * names one activity; other bytes only vary the data. */
+#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <asm/prctl.h>
 #include <fcntl.h>

@@ -74,6 +74,10 @@ static void enter_sandbox(void) {
   reprise_done();
 }
 
+static void count_for_ever(void) {
+  for (;;) ++counter;
+}
+
 static void touch_pages(size_t count) {
   volatile char* pages =
       mmap(NULL, count * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -94,7 +98,7 @@ int main(void) {
   if (choice == 'b') enter_sandbox();
   if (choice == 'm') touch_pages(3000);
   if (choice == 'u') __asm__ volatile("1: jmp 1b");
-  while (choice == 'l') ++counter;
+  if (choice == 'l') count_for_ever();
   printf("%zu bytes, %ld s\n", size, seconds_now() - start);
   return 0;
 }

@@ -28,7 +28,7 @@ BUG abort_in_child(int size) {
 BUG use_after_free(int size) {
   char* volatile text = malloc(size);
   free(text);
-  sink = text[0];
+  sink = (unsigned char)text[0];
 }
 
 BUG overflow_in_libc(int size) {
@@ -51,8 +51,8 @@ BUG recursion(int size) {
 }
 
 BUG exhaust_memory(int size) {
-  while (size > 0) {
-    mmap(NULL, 16 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+  while (size > 0 && mmap(NULL, 16 << 20, PROT_WRITE, flags, -1, 0) != MAP_FAILED) {
   }
 }
 
