@@ -1,0 +1,8 @@
+// The kit: fuzzers whose input is a script of operations. See docs/scripts.md.
+#pragma once
+
+#include "http.h"
+#include "json.h"
+#include "script.h"
+#include "socket.h"
+#include "text.h"

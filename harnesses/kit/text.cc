@@ -1,0 +1,94 @@
+#include "text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+namespace kit {
+namespace {
+
+constexpr size_t kLongestWordBytes = 1 << 20;
+
+}  // namespace
+
+std::string format(const char* pattern, ...) {
+  char* text = nullptr;
+  va_list arguments;
+  va_start(arguments, pattern);
+  const int size = vasprintf(&text, pattern, arguments);
+  va_end(arguments);
+  if (size < 0) abort();
+  std::string result(text, size);
+  free(text);
+  return result;
+}
+
+Words split(std::string_view text, char separator) {
+  Words pieces;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find(separator));
+    if (!piece.empty()) pieces.emplace_back(piece);
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  }
+  return pieces;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string hex(std::string_view bytes) {
+  std::string digits;
+  for (const uint8_t byte : bytes) {
+    digits += "0123456789abcdef"[byte >> 4];
+    digits += "0123456789abcdef"[byte & 15];
+  }
+  return digits;
+}
+
+std::string from_hex(std::string_view digits) {
+  const auto value = [](char digit) { return (digit & 15) + (digit > '9' ? 9 : 0); };
+  std::string bytes;
+  for (size_t i = 0; i + 1 < digits.size(); i += 2) {
+    bytes += static_cast<char>(value(digits[i]) << 4 | value(digits[i + 1]));
+  }
+  return bytes;
+}
+
+std::string unescape(std::string_view word) {
+  std::string bytes;
+  while (!word.empty()) {
+    size_t used = 2;
+    if (word.starts_with("\\x") && word.size() >= 4) {
+      bytes += from_hex(word.substr(2, 2));
+      used = 4;
+    } else if (word.starts_with("\\{") && contains(word, "}") && !bytes.empty()) {
+      used = word.find('}') + 1;
+      const size_t copies = strtoul(word.data() + 2, nullptr, 10);
+      const size_t room = kLongestWordBytes - std::min(bytes.size(), kLongestWordBytes);
+      bytes.resize(bytes.size() - 1 + std::min(copies, room), bytes.back());
+    } else if (word.starts_with("\\\\")) {
+      bytes += '\\';
+    } else if (!word.starts_with("\\e")) {
+      bytes += word[0];
+      used = 1;
+    }
+    word.remove_prefix(used);
+  }
+  return bytes;
+}
+
+std::string read_file(const std::string& path) {
+  std::string contents;
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return contents;
+  char block[4096];
+  for (ssize_t size; (size = read(file, block, sizeof block)) > 0;) contents.append(block, size);
+  close(file);
+  return contents;
+}
+
+}  // namespace kit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kit {
+
+using Words = std::vector<std::string>;
+
+__attribute__((format(printf, 1, 2))) std::string format(const char* pattern, ...);
+
+/// Leaves out empty pieces.
+Words split(std::string_view text, char separator = ' ');
+
+bool contains(std::string_view text, std::string_view part);
+std::string hex(std::string_view bytes);
+std::string from_hex(std::string_view digits);
+
+/// The bytes that a word of a script stands for: `\xNN` is a byte, `\\` a backslash, `\e` nothing,
+/// and `\{N}` makes N copies of the byte before it.
+std::string unescape(std::string_view word);
+
+/// Empty if the file cannot be read.
+std::string read_file(const std::string& path);
+
+}  // namespace kit
