@@ -14,6 +14,7 @@
 #include "guest_images/contents/modules.h"
 #include "guest_images/debian/packages.h"
 #include "guest_images/domains/disk_image.h"
+#include "guest_images/registries/programs.h"
 #include "guest_images/targets.h"
 #include "guest_images/toolchain/cached_build.h"
 #include "model/input_table.h"
@@ -33,9 +34,10 @@ void add_standard_folders(ImageTree& tree) {
   if (tree.find("/var/lock") == nullptr) tree.put_link("/var/lock", "/run/lock");
 }
 
-/// The manifest's files, then the results of its builds.
+/// The manifest's files, its programs from registries, then the results of its builds.
 std::vector<CopiedFile> files_from_host(const Manifest& manifest) {
   std::vector<CopiedFile> files = manifest.image.files;
+  std::ranges::copy(programs_from_registries(manifest.image), std::back_inserter(files));
   std::vector<fs::path> library_folders;
   for (const BuildRecipe& build : manifest.builds) {
     const fs::path output =

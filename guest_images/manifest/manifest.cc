@@ -71,9 +71,28 @@ void read_machine_and_limits(const ManifestTable& top, Manifest& manifest) {
                                  .value_or(settings.max_input_bytes);
 }
 
+void read_registry_programs(const ManifestTable& table, ImageRecipe& image) {
+  const ManifestTable conda = table.table("conda");
+  for (const std::string& package : conda.keys()) {
+    std::string without_signs = package;
+    std::erase(without_signs, '=');
+    if (!is_plain_name(without_signs)) {
+      conda.reject(package, R"(must be "NAME", "NAME=VERSION" or "NAME=VERSION=BUILD")");
+    }
+    image.conda[package] = plain_names(conda, package);
+  }
+  const ManifestTable go = table.table("go");
+  for (const std::string& key : go.keys()) {
+    const fs::path module = go.host_path(key, key);
+    if (!fs::exists(module / "go.mod")) go.reject(key, "must be a folder with a go.mod");
+    image.go.push_back({module, go.guest_path(key, go.string(key))});
+  }
+}
+
 ImageRecipe read_image_recipe(const ManifestTable& top) {
-  const ManifestTable table = top.table(
-      "image", {"root", "domain", "libvirt_uri", "packages", "modules", "users", "files", "text"});
+  const ManifestTable table =
+      top.table("image", {"root", "domain", "libvirt_uri", "packages", "modules", "users", "files",
+                          "text", "conda", "go"});
   ImageRecipe image{.domain = table.string("domain"),
                     .libvirt_uri = table.string("libvirt_uri"),
                     .packages = plain_names(table, "packages"),
@@ -92,6 +111,7 @@ ImageRecipe read_image_recipe(const ManifestTable& top) {
   for (const std::string& key : texts.keys()) {
     image.texts[texts.guest_path(key, key)] = texts.string(key);
   }
+  read_registry_programs(table, image);
   return image;
 }
 

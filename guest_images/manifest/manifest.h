@@ -22,6 +22,8 @@ struct ImageRecipe {
   Words users;
   std::vector<CopiedFile> files;
   std::map<std::string, std::string> texts;  ///< By guest path.
+  std::map<std::string, Words> conda;        ///< Programs, by package.
+  std::vector<CopiedFile> go;                ///< The folders of modules.
 };
 
 struct BuildRecipe {

@@ -1,0 +1,77 @@
+#include "guest_images/registries/programs.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/resources.h"
+#include "base/subprocess.h"
+#include "guest_images/contents/archives.h"
+
+namespace reprise {
+namespace {
+
+std::string run_registry_client(const SpawnOptions& options, const std::string& purpose) {
+  const std::string& client = options.command[0];
+  if (!find_on_path(client)) {
+    throw UsageError(fmt::format("cannot {}: `{}` is not on PATH; install it", purpose, client));
+  }
+  const CommandResult result = run_command(options);
+  if (result.exit_code != 0) {
+    throw UsageError(
+        fmt::format("cannot {}:\n{}", purpose, last_lines(result.output + result.errors, 40)));
+  }
+  return result.output;
+}
+
+/// The prefix is moved once it is whole. Programs find their libraries relative to themselves.
+fs::path installed_conda_prefix(const std::string& package) {
+  const fs::path home = cache_folder() / "conda" / ContentKey().add(package).hex();
+  make_folder_once(home, [&](const fs::path& folder) {
+    log_info("installing {} into the cache", package);
+    run_registry_client(
+        {.command = {"micromamba", "create", "--yes", "--quiet", "--override-channels", "--channel",
+                     "conda-forge", "--prefix", folder / "prefix", package}},
+        "install " + package);
+  });
+  return home / "prefix";
+}
+
+fs::path built_go_program(const fs::path& module) {
+  const std::string purpose = "build " + module.string();
+  ContentKey key;
+  key.add(run_registry_client({.command = {"go", "version"}}, purpose));
+  visit_folder(module, [&](const std::string& path, const FileEntry& entry) {
+    key.add(path).add(entry.contents);
+  });
+  const fs::path home = cache_folder() / "go" / key.hex();
+  make_folder_once(home, [&](const fs::path& folder) {
+    log_info("building {}", module.native());
+    run_registry_client({.command = {"go", "build", "-trimpath", "-buildvcs=false", "-o",
+                                     fs::absolute(folder) / "program", "."},
+                         .environment = {"CGO_ENABLED=0", "GOOS=linux", "GOARCH=amd64"},
+                         .folder = module},
+                        purpose);
+  });
+  return home / "program";
+}
+
+}  // namespace
+
+std::vector<CopiedFile> programs_from_registries(const ImageRecipe& image) {
+  std::vector<CopiedFile> programs;
+  for (const auto& [package, names] : image.conda) {
+    const fs::path folder = installed_conda_prefix(package) / "bin";
+    for (const std::string& name : names) {
+      if (!fs::is_regular_file(folder / name)) {
+        throw UsageError(fmt::format("the conda package {} has no program `{}`", package, name));
+      }
+      programs.push_back({folder / name, "/usr/local/bin/" + name});
+    }
+  }
+  for (const CopiedFile& module : image.go) {
+    programs.push_back({built_go_program(module.host_path), module.guest_path});
+  }
+  return programs;
+}
+
+}  // namespace reprise
