@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "script.h"
 
@@ -91,6 +92,18 @@ class ReplyReader {
 }  // namespace
 
 std::string Reply::header(std::string_view name) const { return find_header(headers, name); }
+
+std::vector<ServerEvent> Reply::events() const {
+  std::vector<ServerEvent> all;
+  std::string name;
+  for (const std::string& line : split(body, '\n')) {
+    if (line.starts_with("event: ")) name = line.substr(7);
+    if (line.starts_with("data: ") && line.size() > 6) {
+      all.push_back({std::exchange(name, {}), line.substr(6)});
+    }
+  }
+  return all;
+}
 
 Http::Http(std::string host, int port, Options options)
     : host_(std::move(host)), port_(port), options_(options) {}

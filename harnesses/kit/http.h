@@ -14,6 +14,11 @@ struct Request {
   Words headers = {};
 };
 
+struct ServerEvent {
+  std::string name;
+  std::string data;
+};
+
 struct Reply {
   /// 0 if no whole reply came: the service refused, hung up or was killed.
   int status = 0;
@@ -25,6 +30,8 @@ struct Reply {
   bool ok() const { return status >= 200 && status < 300; }
   std::string header(std::string_view name) const;
   Json json() const { return Json::parse(body); }
+  /// The body as server-sent events. Those without data are left out.
+  std::vector<ServerEvent> events() const;
 };
 
 /// An HTTP/1.1 client of one service. It keeps its connections, opens another for each request that

@@ -3,4 +3,5 @@
 #include "json.cc"
 #include "script.cc"
 #include "socket.cc"
+#include "stream.cc"
 #include "text.cc"

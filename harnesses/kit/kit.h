@@ -5,4 +5,5 @@
 #include "json.h"
 #include "script.h"
 #include "socket.h"
+#include "stream.h"
 #include "text.h"

@@ -230,6 +230,7 @@ int main(int argc, char** argv) {
     (argv[i][0] == '-' ? player.options : player.groups).emplace_back(argv[i]);
   }
   kit::run_hooks(player.setups);
+  kit::play(kit::option("warm-up"));
   reprise_wait_idle(0);
 
   size_t size = 0;

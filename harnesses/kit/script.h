@@ -49,7 +49,7 @@ struct Operation {
 };
 
 /// Runs before the snapshot, in the order of the manifest's sources: a place to connect, log in,
-/// and warm the services up.
+/// and warm the services up. The lines of the argument --warm-up=LINES are played after them all.
 struct Setup {
   Setup(const char* groups, void (*prepare)());
 };

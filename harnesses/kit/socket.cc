@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -24,6 +25,13 @@ void sleep_ms(int64_t duration_ms) {
 }
 
 Socket::Socket(const std::string& host, int port, int type, int64_t deadline_ms) : type_(type) {
+  if (host.starts_with('/')) {
+    sockaddr_un path{.sun_family = AF_UNIX, .sun_path = {}};
+    host.copy(path.sun_path, sizeof path.sun_path - 1);
+    fd_ = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connect(fd_, reinterpret_cast<sockaddr*>(&path), sizeof path) != 0) close();
+    return;
+  }
   const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = type};
   addrinfo* address = nullptr;
   if (getaddrinfo(host.c_str(), format("%d", port).c_str(), &wanted, &address) != 0) {

@@ -15,7 +15,8 @@ void sleep_ms(int64_t duration_ms);
 class Socket {
  public:
   Socket() = default;
-  /// `host` is an IPv4 or IPv6 address or a namespace's name. Closed if the peer refuses.
+  /// `host` is an IPv4 or IPv6 address, a namespace's name, or the path of a Unix socket.
+  /// Closed if the peer refuses.
   Socket(const std::string& host, int port, int type, int64_t deadline_ms);
   Socket(Socket&& other) noexcept;
   Socket& operator=(Socket&& other) noexcept;

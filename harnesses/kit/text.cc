@@ -91,4 +91,13 @@ std::string read_file(const std::string& path) {
   return contents;
 }
 
+bool write_file(const std::string& path, std::string_view contents) {
+  const std::string partial = path.substr(0, path.rfind('/') + 1) + ".partial";
+  const int file = open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+  if (file < 0) return false;
+  const ssize_t written = write(file, contents.data(), contents.size());
+  close(file);
+  return written == std::ssize(contents) && rename(partial.c_str(), path.c_str()) == 0;
+}
+
 }  // namespace kit

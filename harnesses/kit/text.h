@@ -25,4 +25,7 @@ std::string unescape(std::string_view word);
 /// Empty if the file cannot be read.
 std::string read_file(const std::string& path);
 
+/// Readers see the old file or the whole new one. Meanwhile its folder has a file ".partial".
+bool write_file(const std::string& path, std::string_view contents);
+
 }  // namespace kit
