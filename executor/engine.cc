@@ -121,7 +121,10 @@ void Engine::load(const Snapshot& snapshot) {
 std::vector<Outcome> Engine::run_some(std::span<const Testcase> testcases,
                                       const RunOptions& options) {
   proto::EngineRequest::Run& run = *link_->new_request().mutable_run();
-  for (const Testcase& testcase : testcases) encode(testcase, *run.add_testcases());
+  for (const Testcase& testcase : testcases) {
+    encode(testcase, *run.add_testcases());
+    run.add_shared_prefixes(testcase.shared_prefix);
+  }
   run.set_events(static_cast<uint32_t>(options.events));
   run.set_comparisons(options.comparisons);
   run.set_moments(options.moments);

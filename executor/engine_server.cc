@@ -96,7 +96,9 @@ void EngineServer::take_pages(proto::Pages& pages) {
 void EngineServer::run(const Request::Run& request, proto::EngineReply& reply) {
   std::vector<Testcase> testcases;
   testcases.reserve(request.testcases_size());
-  for (const proto::Testcase& testcase : request.testcases()) testcases.push_back(decode(testcase));
+  for (int i = 0; i < request.testcases_size(); ++i) {
+    testcases.emplace_back(decode(request.testcases(i))).shared_prefix = request.shared_prefixes(i);
+  }
   const RunOptions options{static_cast<EventDetail>(request.events()), request.comparisons(),
                            request.moments(), request.ram_hash(), request.busy_limit_ns()};
   for (const Outcome& outcome : executor_->run_some(testcases, options)) {

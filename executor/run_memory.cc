@@ -64,11 +64,17 @@ void inject_orders(GuestMemory& memory, const Testcase& testcase, const RunOptio
 
 }  // namespace
 
-void inject(GuestMemory& memory, const Testcase& testcase, size_t max_input_bytes,
-            const RunOptions& options, unsigned extra_watch) {
-  const uint32_t size = std::min(testcase.input.size(), max_input_bytes);
-  memory.write(REPRISE_IN_SHARED(input), ByteView(testcase.input).first(size));
+void inject_input(GuestMemory& memory, ByteView input) {
+  const uint32_t size = input.size();
+  const uint32_t old_size = std::min(memory.read<uint32_t>(REPRISE_IN_SHARED(header.input_size)),
+                                     REPRISE_MAX_INPUT_BYTES);
+  memory.write(REPRISE_IN_SHARED(input), input);
+  if (old_size > size) memory.write(REPRISE_IN_SHARED(input) + size, Bytes(old_size - size));
   memory.write(REPRISE_IN_SHARED(header.input_size), object_bytes(size));
+}
+
+void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions& options,
+                 unsigned extra_watch) {
   if (options.comparisons) {
     memory.write(REPRISE_IN_SHARED(header.log_comparisons), object_bytes(uint8_t{1}));
   }
@@ -89,6 +95,17 @@ std::vector<Feature> read_features(const GuestMemory& memory) {
     feature = counter * 8 + kHitBuckets[counters[counter]];
   }
   return features;
+}
+
+std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_size) {
+  std::vector<uint32_t> boundaries = array_from<uint32_t>(
+      counted_array<uint32_t>(memory, REPRISE_IN_CONTROL(report.boundary_count),
+                              REPRISE_IN_CONTROL(boundaries), REPRISE_MAX_BOUNDARIES));
+  const bool sound =
+      boundaries.empty() || (std::ranges::is_sorted(boundaries) && boundaries.front() > 0 &&
+                             boundaries.back() <= input_size);
+  if (!sound) boundaries.clear();
+  return boundaries;
 }
 
 std::vector<Comparison> read_comparisons(const GuestMemory& memory) {

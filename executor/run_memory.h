@@ -8,10 +8,13 @@ namespace reprise {
 // What passes through the memory of agents/abi/shared.h: a test case in, observations out. Each
 // count that the guest supplies is read once and clamped.
 
-/// Into a guest that is at its snapshot. A longer input is cut at `max_input_bytes`.
-void inject(GuestMemory& memory, const Testcase& testcase, size_t max_input_bytes,
-            const RunOptions& options, unsigned extra_watch);
+/// Into a guest that is at a snapshot. It takes the place of any input that is there.
+void inject_input(GuestMemory& memory, ByteView input);
+/// All but the input, into a guest that is at its root snapshot.
+void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions& options,
+                 unsigned extra_watch);
 
+std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_size);
 std::vector<Feature> read_features(const GuestMemory& memory);
 std::vector<Comparison> read_comparisons(const GuestMemory& memory);
 void append_events(const GuestMemory& memory, std::vector<Event>& events);

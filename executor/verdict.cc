@@ -1,7 +1,6 @@
 #include "executor/verdict.h"
 
 #include <fmt/core.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <csignal>
@@ -16,10 +15,7 @@ constexpr size_t kMostBlockedTasks = 64;
 /// glibc keeps the owner's thread id in a mutex's third word.
 std::optional<uint32_t> awaited_owner(const GuestTask& task) {
   const reprise_user_frame frame = task.frame();
-  if (!task.blocked() || frame.syscall != SYS_futex || (frame.rsi & 0x7f) != 0 ||
-      static_cast<uint32_t>(frame.rdx) != 2 || frame.r10 != 0) {
-    return std::nullopt;
-  }
+  if (!task.blocked() || !reprise_waits_for_mutex(&frame)) return std::nullopt;
   const Bytes mutex = task.read(frame.rdi, 12);
   if (mutex.size() < 12) return std::nullopt;
   return load<uint32_t>(&mutex[8]);

@@ -44,23 +44,28 @@ std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
   std::vector<Outcome> outcomes;
   outcomes.reserve(testcases.size());
   for (const Testcase& testcase : testcases) {
-    outcomes.push_back(run_one(testcase, options, Omission::nothing));
+    outcomes.push_back(run_one(testcase, options));
     if (std::chrono::steady_clock::now() > deadline) break;
   }
   return outcomes;
 }
 
 std::vector<std::string> VmExecutor::check_reset(const Testcase& testcase, Omission omission) {
-  run_one(testcase, {}, omission);
+  run_from_root(testcase, {}, omission);
   needs_reset_ = omission != Omission::nothing;
   return resetter_.differences_from_snapshot();
 }
 
 void VmExecutor::begin(const Testcase& testcase, const RunOptions& options, unsigned extra_watch) {
-  if (needs_reset_) resetter_.reset(CpuChanges::anything);
+  if (std::exchange(prefix_, std::nullopt)) {
+    resetter_.drop_increment();
+  } else if (needs_reset_) {
+    resetter_.reset(CpuChanges::anything);
+  }
   needs_reset_ = true;
   outcome_ = {};
-  inject(memory_, testcase, settings_.max_input_bytes, options, extra_watch);
+  inject_input(memory_, input_of(testcase));
+  inject_plan(memory_, testcase, options, extra_watch);
   guest_.begin();
 }
 
@@ -96,18 +101,75 @@ void VmExecutor::take_moment(const reprise_report& report) {
       {outcome_.events.size() + pending, GuestTask(kernel_, report.task).state(kMomentStackBytes)});
 }
 
-Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options,
-                            Omission omission) {
+ByteView VmExecutor::input_of(const Testcase& testcase) const {
+  return ByteView(testcase.input)
+      .first(std::min<size_t>(testcase.input.size(), settings_.max_input_bytes));
+}
+
+Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options) {
+  if (testcase.shared_prefix == 0 || testcase.shared_prefix > input_of(testcase).size() ||
+      !options.only_searches()) {
+    return run_from_root(testcase, options, Omission::nothing);
+  }
+  Outcome ending = run_ending(testcase, options);
+  if (ending.verdict == Verdict::ok) return ending;
+  // A finding must not rest on the harness having kept its promise. One that knows it has not ends
+  // the run with REPRISE_STOP_RESTART, and comes here too.
+  Outcome whole = run_from_root(testcase, options, Omission::nothing);
+  whole.new_blocks.insert(whole.new_blocks.end(), ending.new_blocks.begin(),
+                          ending.new_blocks.end());
+  return whole;
+}
+
+Outcome VmExecutor::run_from_root(const Testcase& testcase, const RunOptions& options,
+                                  Omission omission) {
   begin(testcase, options);
+  return conclude_run(run_to_end(), testcase, options, omission);
+}
+
+bool VmExecutor::continues_prefix(const Testcase& testcase, const RunOptions& options) const {
+  if (!prefix_ || needs_reset_ || prefix_->busy_limit_ns != options.busy_limit_ns) return false;
+  const Testcase& known = prefix_->testcase;
+  return std::ranges::equal(known.input, input_of(testcase).first(testcase.shared_prefix)) &&
+         known.schedule == testcase.schedule && known.faults == testcase.faults &&
+         known.entropy == testcase.entropy;
+}
+
+Outcome VmExecutor::run_ending(const Testcase& testcase, const RunOptions& options) {
+  if (continues_prefix(testcase, options)) {
+    needs_reset_ = true;
+    outcome_.shortcut = Shortcut::incremental;
+    inject_input(memory_, input_of(testcase));
+    guest_.begin();
+  } else {
+    begin(testcase, options);
+    guest_.write(REPRISE_IN_CONTROL(orders.stop_boundary), testcase.shared_prefix);
+    const Stop stop = run_to_end();
+    if (!stop.is(REPRISE_STOP_BOUNDARY)) return conclude_run(stop, testcase, options);
+    resetter_.take_increment();
+    prefix_ = {testcase, options.busy_limit_ns};
+    prefix_->testcase.input.resize(testcase.shared_prefix);
+  }
+  return conclude_run(run_to_end(), testcase, options);
+}
+
+Stop VmExecutor::run_to_end() {
   Stop stop = resume();
   while (stop.is(REPRISE_STOP_BREAKPOINT)) stop = resume();  // A `hlt` of the program's own.
+  return stop;
+}
+
+Outcome VmExecutor::conclude_run(const Stop& stop, const Testcase& testcase,
+                                 const RunOptions& options, Omission omission) {
   const reprise_report& report = stop.report;
   take_events();
-  Outcome outcome = std::move(outcome_);
+  Outcome outcome = std::exchange(outcome_, {});
   outcome.virtual_ns = report.now_ns - report.start_ns;
   outcome.busy_ns = outcome.virtual_ns - report.idle_ns;
   outcome.output = guest_.output(report);
   outcome.features = read_features(memory_);
+  if (report.boundary_count != 0)
+    outcome.boundaries = read_boundaries(memory_, input_of(testcase).size());
   if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
   judge_run(guest_, kernel_, stop, outcome);
   report_traceback(outcome, settings_);

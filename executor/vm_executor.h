@@ -33,7 +33,22 @@ class VmExecutor : public Executor {
   const KernelView& kernel() const { return kernel_; }
 
  private:
-  Outcome run_one(const Testcase& testcase, const RunOptions& options, Omission omission);
+  /// What the incremental snapshot has run: a test case cut at its boundary.
+  struct Prefix {
+    Testcase testcase;
+    uint64_t busy_limit_ns = 0;
+  };
+
+  ByteView input_of(const Testcase& testcase) const;
+  Outcome run_one(const Testcase& testcase, const RunOptions& options);
+  Outcome run_from_root(const Testcase& testcase, const RunOptions& options, Omission omission);
+  /// From the incremental snapshot, which it takes first if need be.
+  Outcome run_ending(const Testcase& testcase, const RunOptions& options);
+  bool continues_prefix(const Testcase& testcase, const RunOptions& options) const;
+  Stop run_to_end();
+  /// Reads the outcome, and resets.
+  Outcome conclude_run(const Stop& stop, const Testcase& testcase, const RunOptions& options,
+                       Omission omission = Omission::nothing);
   void take_events();
   void take_moment(const reprise_report& report);
 
@@ -43,6 +58,7 @@ class VmExecutor : public Executor {
   Resetter resetter_;
   KernelView kernel_;
   BlockCoverage blocks_{guest_, kernel_};
+  std::optional<Prefix> prefix_;
   bool needs_reset_ = false;
   Outcome outcome_;  ///< Of the run under way.
 };

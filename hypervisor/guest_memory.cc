@@ -79,9 +79,9 @@ void GuestMemory::write_page(PageNumber number, const uint8_t* contents) {
 
 /// Most of a dirty page is unchanged, and loads are cheaper than stores. Word-sized loads also suit
 /// an emulator, which splits wider ones anyway.
-bool GuestMemory::restore_page(PageNumber number) {
+bool GuestMemory::restore_page(PageNumber number, const uint8_t* contents) {
   auto* live = reinterpret_cast<uint64_t*>(ram_ + number * kPageBytes);
-  const auto* saved = reinterpret_cast<const uint64_t*>(saved_page(number));
+  const auto* saved = reinterpret_cast<const uint64_t*>(contents);
   bool changed = false;
   for (size_t block = 0; block < kPageBytes / 8; block += kBlockWords) {
     uint64_t difference = 0;

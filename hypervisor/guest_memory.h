@@ -37,9 +37,13 @@ class GuestMemory {
 
   const uint8_t* page(PageNumber number) const { return ram_ + number * kPageBytes; }
   const uint8_t* saved_page(PageNumber number) const { return saved_ + number * kPageBytes; }
+  bool differs_from_saved(PageNumber number) const {
+    return std::memcmp(page(number), saved_page(number), kPageBytes) != 0;
+  }
   void write_page(PageNumber number, const uint8_t* contents);
-  /// Makes the page equal to its saved copy, and returns whether it differed.
-  bool restore_page(PageNumber number);
+  /// Makes the page equal to `contents`, and returns whether it differed.
+  bool restore_page(PageNumber number, const uint8_t* contents);
+  bool restore_page(PageNumber number) { return restore_page(number, saved_page(number)); }
 
   void mark_dirty(PageNumber number);
   const std::vector<PageNumber>& dirty_pages() const { return dirty_; }

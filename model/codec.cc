@@ -106,9 +106,11 @@ void encode(const Outcome& outcome, proto::Outcome& message) {
   message.set_virtual_ns(outcome.virtual_ns);
   message.set_busy_ns(outcome.busy_ns);
   message.set_dirty_pages(outcome.dirty_pages);
+  message.set_shortcut(static_cast<uint32_t>(outcome.shortcut));
   message.set_ram_hash(outcome.ram_hash);
   assign(message.mutable_features(), array_bytes(outcome.features));
   message.mutable_new_blocks()->Assign(outcome.new_blocks.begin(), outcome.new_blocks.end());
+  message.mutable_boundaries()->Assign(outcome.boundaries.begin(), outcome.boundaries.end());
   // Touching a string field allocates it, and most runs have none of these.
   if (!outcome.message.empty()) message.set_message(outcome.message);
   if (!outcome.output.empty()) message.set_output(outcome.output);
@@ -134,9 +136,11 @@ Outcome decode(const proto::Outcome& message) {
                   .virtual_ns = message.virtual_ns(),
                   .busy_ns = message.busy_ns(),
                   .dirty_pages = message.dirty_pages(),
+                  .shortcut = static_cast<Shortcut>(message.shortcut()),
                   .output = message.output(),
                   .features = array_from<Feature>(bytes_of(message.features())),
                   .new_blocks = {message.new_blocks().begin(), message.new_blocks().end()},
+                  .boundaries = {message.boundaries().begin(), message.boundaries().end()},
                   .events = array_from<Event>(bytes_of(message.events())),
                   .comparisons = array_from<Comparison>(bytes_of(message.comparisons())),
                   .ram_hash = message.ram_hash()};

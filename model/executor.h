@@ -19,6 +19,11 @@ struct RunOptions {
   bool ram_hash = false;
   /// Unless 0, takes the place of the target's timeout, to cut long runs short.
   uint64_t busy_limit_ns = 0;
+
+  /// Nothing is asked for that would stand in the way of the executor's short cuts.
+  bool only_searches() const {
+    return events == EventDetail::search && !comparisons && !moments && !ram_hash;
+  }
 };
 
 /// Runs test cases from one snapshot. A guest failure is an Outcome; a host failure throws.

@@ -72,6 +72,13 @@ using Comparison = reprise_comparison;
 using Feature = uint32_t;
 inline constexpr Feature kFeatureCount = REPRISE_COUNTERS * 8;
 
+/// How the executor saved work. It changes nothing else in an outcome but `dirty_pages`.
+enum class Shortcut : uint8_t {
+  none,
+  incremental,  ///< The run started from an incremental snapshot.
+  burst,        ///< The guest reset itself afterwards, with no exit.
+};
+
 /// What one run did.
 struct Outcome {
   Verdict verdict = Verdict::ok;
@@ -83,13 +90,16 @@ struct Outcome {
   uint64_t digest = 0;
   uint64_t virtual_ns = 0;
   uint64_t busy_ns = 0;  ///< The part of virtual_ns that was not idle: the run's repeatable cost.
-  uint32_t dirty_pages = 0;
+  uint32_t dirty_pages = 0;  ///< Since the snapshot that the run started from.
+  Shortcut shortcut = Shortcut::none;
   std::string output;
   std::vector<Feature> features;  ///< In the order first hit.
   /// Blocks of uninstrumented code that this executor has never seen run before, if it was asked to
   /// watch them. Each is reported once, so they are no part of the digest. The numbers are dense,
   /// and the same for all executors of one snapshot.
   std::vector<uint32_t> new_blocks;
+  /// The input offsets at which the harness called reprise_boundary, ascending and above 0.
+  std::vector<uint32_t> boundaries;
 
   /// Empty if the guest has one scheduled task and faults are off, unless RunOptions asks.
   /// The first is a REPRISE_EVENT_TASK.

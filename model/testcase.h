@@ -58,7 +58,15 @@ struct Testcase {
   Schedule schedule;
   std::vector<Fault> faults;
   uint64_t entropy = 0;
-  bool operator==(const Testcase&) const = default;
+  /// A hint that changes no result, and is not stored: the test cases around this one have the same
+  /// plan and the same first so many bytes, which is one of Outcome::boundaries. The executor then
+  /// runs that prefix only once.
+  uint32_t shared_prefix = 0;
+
+  bool operator==(const Testcase& other) const {
+    return input == other.input && schedule == other.schedule && faults == other.faults &&
+           entropy == other.entropy;
+  }
 };
 
 }  // namespace reprise

@@ -5,18 +5,6 @@
 #include "base/hash.h"
 
 namespace reprise {
-namespace {
-
-constexpr uint64_t kComparisonsPerFault = 24;
-/// A set that has shrunk since its early runs never looks stale, so it is also aged out by count.
-constexpr uint64_t kOldestHotSetRuns = 2000;
-constexpr uint64_t kEarlyRuns = 2;
-
-bool differs(const GuestMemory& memory, PageNumber page) {
-  return std::memcmp(memory.page(page), memory.saved_page(page), kPageBytes) != 0;
-}
-
-}  // namespace
 
 Resetter::Resetter(const Vm& vm, Vcpu& vcpu, GuestMemory& memory, CpuState cpu)
     : vcpu_(vcpu), memory_(memory), ring_(vm, vcpu.fd(), memory), cpu_(std::move(cpu)) {
@@ -28,21 +16,44 @@ Resetter::Resetter(const Vm& vm, Vcpu& vcpu, GuestMemory& memory, CpuState cpu)
 uint32_t Resetter::reset(CpuChanges changes, Omission omission) {
   restore_cpu(changes, omission);
   ring_.collect();
+  const std::vector<PageNumber>& hot = memory_.dirty_pages();
+  age_.advance(1, hot.size());
+  bool must_omit_page = omission == Omission::one_page;
   uint32_t changed = 0;
-  if (omission == Omission::one_page) {
-    bool skipped = false;
-    for (const PageNumber page : memory_.dirty_pages()) {
-      if (skipped) changed += memory_.restore_page(page);
-      skipped = skipped || differs(memory_, page);
+  for (size_t i = 0; i < hot.size(); ++i) {
+    if (must_omit_page && memory_.differs_from_saved(hot[i])) {
+      must_omit_page = false;
+    } else if (restore_page(hot[i])) {
+      age_.saw_change(i);
+      ++changed;
     }
-    return changed;
   }
-  for (const PageNumber page : memory_.dirty_pages()) changed += memory_.restore_page(page);
-  age_hot_set();
+  if (omission == Omission::nothing && age_.is_due()) {
+    ring_.protect_all();
+    memory_.forget_dirty_pages();
+    age_ = {};
+  }
   return changed;
 }
 
+bool Resetter::restore_page(PageNumber page) {
+  const uint8_t* contents = increment_ ? increment_->page(page) : nullptr;
+  return memory_.restore_page(page, contents ? contents : memory_.saved_page(page));
+}
+
+void Resetter::take_increment() {
+  ring_.collect();
+  increment_.emplace(memory_, vcpu_.save());
+}
+
+void Resetter::drop_increment() {
+  for (const PageNumber page : increment_->pages()) memory_.mark_dirty(page);
+  increment_.reset();
+  reset(CpuChanges::anything);
+}
+
 void Resetter::restore_cpu(CpuChanges changes, Omission omission) {
+  if (increment_) return vcpu_.restore(increment_->cpu());
   if (omission == Omission::nothing || omission == Omission::one_page) {
     return changes == CpuChanges::registers ? vcpu_.restore_registers(cpu_) : vcpu_.restore(cpu_);
   }
@@ -57,28 +68,13 @@ void Resetter::restore_cpu(CpuChanges changes, Omission omission) {
   vcpu_.restore(partial);
 }
 
-void Resetter::age_hot_set() {
-  const uint64_t hot_pages = memory_.dirty_pages().size();
-  if (++runs_since_protect_ == 1) early_pages_ = hot_pages;
-  if (runs_since_protect_ == kEarlyRuns) early_pages_ = std::min(hot_pages, 2 * early_pages_);
-  late_comparisons_ += hot_pages - early_pages_;
-  if (late_comparisons_ < 2 * kComparisonsPerFault * early_pages_ &&
-      runs_since_protect_ < kOldestHotSetRuns) {
-    return;
-  }
-  ring_.protect_all();
-  memory_.forget_dirty_pages();
-  runs_since_protect_ = 0;
-  late_comparisons_ = 0;
-}
-
 void Resetter::make_room_in_ring() { ring_.protect_all(); }
 
 uint64_t Resetter::ram_hash() {
   ring_.collect();
   uint64_t sum = 0;
   for (const PageNumber page : memory_.dirty_pages()) {
-    if (differs(memory_, page)) sum += hash64({memory_.page(page), kPageBytes}, page);
+    if (memory_.differs_from_saved(page)) sum += hash64({memory_.page(page), kPageBytes}, page);
   }
   return sum;
 }
@@ -86,7 +82,7 @@ uint64_t Resetter::ram_hash() {
 std::vector<std::string> Resetter::differences_from_snapshot() {
   std::vector<std::string> found = differences(vcpu_.save(), cpu_);
   for (const PageNumber page : memory_.touched_pages()) {
-    if (differs(memory_, page)) found.push_back(fmt::format("page {:#x}", page));
+    if (memory_.differs_from_saved(page)) found.push_back(fmt::format("page {:#x}", page));
   }
   return found;
 }

@@ -2,6 +2,8 @@
 
 #include "hypervisor/kvm/dirty_ring.h"
 #include "hypervisor/kvm/vcpu.h"
+#include "snapshot/hot_set_age.h"
+#include "snapshot/increment.h"
 
 namespace reprise {
 
@@ -14,9 +16,7 @@ enum class Omission { nothing, one_page, one_register, vector_registers, msrs };
 /// Returns a guest to its snapshot between runs.
 ///
 /// A page that a run dirties stays writable and is compared after every run, because a write fault
-/// costs as much as some twenty comparisons. This hot set only grows, so once the pages that joined
-/// late have cost as much as faulting the early ones in again would, it is started afresh. A reset
-/// therefore usually makes no ioctl for memory.
+/// costs as much as some twenty comparisons. A reset therefore usually makes no ioctl for memory.
 class Resetter {
  public:
   /// Loads `cpu` into `vcpu`. The other arguments must outlive it.
@@ -24,6 +24,11 @@ class Resetter {
 
   /// Returns the number of pages that differed, which does not depend on earlier runs.
   uint32_t reset(CpuChanges changes, Omission omission = Omission::nothing);
+
+  /// From now on, resets return to the guest's present state.
+  void take_increment();
+  /// Forgets that state, and resets to the snapshot.
+  void drop_increment();
 
   /// Call on Exit::dirty_ring_full.
   void make_room_in_ring();
@@ -36,15 +41,14 @@ class Resetter {
 
  private:
   void restore_cpu(CpuChanges changes, Omission omission);
-  void age_hot_set();
+  bool restore_page(PageNumber page);
 
   Vcpu& vcpu_;
   GuestMemory& memory_;
   DirtyRing ring_;
   CpuState cpu_;
-  uint64_t runs_since_protect_ = 0;
-  uint64_t early_pages_ = 0;
-  uint64_t late_comparisons_ = 0;
+  std::optional<Increment> increment_;
+  HotSetAge age_;
 };
 
 }  // namespace reprise

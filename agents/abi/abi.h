@@ -45,6 +45,11 @@ enum reprise_call {
   REPRISE_CALL_COUNTERS = 12,
   /* Lets the host look (a full event log, a debugger's mark) without affecting the run. */
   REPRISE_CALL_OBSERVE = 13,
+  /* The run so far depends on the first a bytes of the input only. Returns 1 if the rest may have
+   * been replaced meanwhile. */
+  REPRISE_CALL_BOUNDARY = 14,
+  /* The replaced rest changes the meaning of what came before, so the run must start afresh. */
+  REPRISE_CALL_RESTART = 15,
 };
 
 enum reprise_entry {

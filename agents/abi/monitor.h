@@ -2,7 +2,8 @@
  *
  * The monitor leaves the guest in one way only: it fills in `report` and executes `hlt`, which
  * unlike a port write leaves KVM nothing to complete. A snapshot holds its own monitor, so a change
- * to this layout needs a new REPRISE_MONITOR_VERSION and a host that still speaks the old one. */
+ * to this layout needs a new REPRISE_MONITOR_VERSION and a host that still speaks the old one.
+ * Members may be added at the end of reprise_control, where an older monitor leaves them zero. */
 #pragma once
 
 #include <asm/unistd_64.h>
@@ -24,6 +25,7 @@
 #define REPRISE_MAX_TIDS 32768
 #define REPRISE_MAX_BREAKPOINTS 64
 #define REPRISE_MAX_WATCHES 16
+#define REPRISE_MAX_BOUNDARIES 1000
 
 enum reprise_stop {
   REPRISE_STOP_NONE = 0, /* Not the monitor's `hlt`. */
@@ -40,6 +42,7 @@ enum reprise_stop {
   REPRISE_STOP_BUSY_BUDGET = 10,
   REPRISE_STOP_IDLE_BUDGET = 11,
   REPRISE_STOP_SHUTDOWN = 12,
+  REPRISE_STOP_RESTART = 13,
   /* The host looks and resumes; the guest cannot tell. */
   REPRISE_STOP_LOCK_WAIT = 32, /* Tasks have waited long for locks: is there a cycle? */
   REPRISE_STOP_LOG_FULL = 33,
@@ -47,6 +50,7 @@ enum reprise_stop {
   REPRISE_STOP_BREAKPOINT = 35, /* A user-mode `hlt`. The host sets `code` if it planted it. */
   REPRISE_STOP_MARK = 36,
   REPRISE_STOP_STEP = 37,
+  REPRISE_STOP_BOUNDARY = 38, /* The host may resume from here any number of times. */
 };
 
 struct reprise_report {
@@ -64,7 +68,7 @@ struct reprise_report {
   uint32_t lock_waiters;    /* Tasks in what looks like pthread_mutex_lock. */
   uint32_t kernel_work;     /* Something ran that can change MSRs or debug registers. */
   uint32_t message_size;
-  uint32_t unused;
+  uint32_t boundary_count;
 };
 
 struct reprise_priority {
@@ -78,7 +82,7 @@ struct reprise_orders {
   uint32_t watch;
   uint32_t moments; /* Task changes left to stop at. If not 0 at the start, triggers stop too. */
   uint32_t priority_count;
-  uint32_t unused;
+  uint32_t stop_boundary; /* If not 0, stop at the boundary with this offset. */
   struct reprise_priority priorities[REPRISE_MAX_PRIORITIES];
 };
 
@@ -176,6 +180,12 @@ struct reprise_user_frame {
 };
 #define REPRISE_USER_FRAME_OFFSET (16384 - sizeof(struct reprise_user_frame))
 
+/* FUTEX_WAIT for the value 2 with no timeout is how glibc waits for a mutex. */
+static inline bool reprise_waits_for_mutex(const struct reprise_user_frame* frame) {
+  return frame->syscall == __NR_futex && (frame->rsi & 0x7f) == 0 && (uint32_t)frame->rdx == 2 &&
+         frame->r10 == 0;
+}
+
 /* Whether the system call that a task is blocked in will end by itself. */
 static inline bool reprise_wait_has_timeout(const struct reprise_user_frame* frame) {
   switch (frame->syscall) {
@@ -210,4 +220,5 @@ struct reprise_control {
   char message[1024];
   uint8_t output[REPRISE_CONSOLE_BYTES];
   uint8_t roles[REPRISE_MAX_TIDS]; /* By thread id. */
+  uint32_t boundaries[REPRISE_MAX_BOUNDARIES];
 };

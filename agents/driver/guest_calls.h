@@ -15,6 +15,9 @@ inline bool wait_until_idle(uint64_t quiet_ms, uint64_t limit_ms) {
                  limit_ms * 1'000'000) == 1;
 }
 
+/// See REPRISE_CALL_RESTART.
+inline void restart_run() { syscall(REPRISE_SYSCALL, REPRISE_CALL_RESTART, 0, 0); }
+
 /// `call` is REPRISE_CALL_FAIL or REPRISE_CALL_REFUSE.
 [[noreturn]] inline void end_with(reprise_call call, std::string_view text) {
   syscall(REPRISE_SYSCALL, call, text.data(), text.size());

@@ -1,5 +1,6 @@
 // The harness of a target with an [input] table: it plays each input to the guest's services.
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <csignal>
@@ -10,6 +11,20 @@
 #include "agents/runtime/include/reprise.h"
 #include "base/error.h"
 
+namespace {
+
+/// How much the driver allocates depends on the whole input. With the heap grown beforehand that
+/// takes no system call, so a run's start is the same whatever its ending.
+void grow_heap() {
+  constexpr int kHeapBytes = 2 << 20;
+  mallopt(M_MMAP_THRESHOLD, 2 * kHeapBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
+  void* volatile block = malloc(kHeapBytes);
+  free(block);
+}
+
+}  // namespace
+
 int main() {
   using namespace reprise;
   // Unlike SIG_IGN, a handler does not pass to the commands that the driver runs.
@@ -17,6 +32,7 @@ int main() {
   try {
     const InputSpec spec(read_guest_file(kInputSpecPath));
     Player player(spec);
+    grow_heap();
     // Takes the driver's page faults once, instead of in every run.
     mlockall(MCL_CURRENT);
     size_t size = 0;

@@ -8,6 +8,7 @@
 #include "agents/abi/conversation/http_message.h"
 #include "agents/abi/conversation/text.h"
 #include "agents/driver/guest_calls.h"
+#include "agents/driver/input_steps.h"
 #include "agents/driver/replies.h"
 #include "base/error.h"
 
@@ -57,26 +58,36 @@ Player::Player(const InputSpec& spec) : spec_(spec), endpoint_(spec), observer_(
 }
 
 void Player::run(std::string_view input) {
-  const Conversation conversation = parse_conversation(input, spec_);
   const auto has_placeholder = [](const Step& step) { return contains(step.message, "{{"); };
-  observer_.begin_run(std::any_of(conversation.begin(), conversation.end(), has_placeholder) ||
-                      std::any_of(opening_.begin(), opening_.end(), has_placeholder));
-  play(conversation);
+  InputSteps steps(input, spec_);
+  const bool captures = std::ranges::any_of(steps.all(), has_placeholder) ||
+                        std::ranges::any_of(opening_, has_placeholder);
+  observer_.begin_run(captures);
+  for (size_t next = 0; next < steps.all().size(); next = play_group(steps.all(), next)) {
+    if (steps.pass_boundary(next) && !captures &&
+        std::ranges::any_of(steps.all(), has_placeholder)) {
+      restart_run();
+    }
+  }
+  finish();
 }
 
 void Player::play(const Conversation& conversation) {
-  for (auto step = conversation.begin(); step != conversation.end(); ++step) {
-    // Opening a connection may wait for the service, which would undo the concurrency.
-    const bool starts_group = step == conversation.begin() || step[-1].verb != Step::Verb::push;
-    if (starts_group && step->verb == Step::Verb::push && spec_.transport != Transport::file) {
-      for (auto next = step; next != conversation.end() && next->has_message(); ++next) {
-        connect(next->number);
-        if (next->verb != Step::Verb::push) break;
-      }
-    }
-    play_step(*step);
-  }
+  for (size_t next = 0; next < conversation.size();) next = play_group(conversation, next);
   finish();
+}
+
+size_t Player::play_group(const Conversation& conversation, size_t first) {
+  size_t end = first + 1;
+  while (end < conversation.size() && conversation[end - 1].verb == Step::Verb::push) ++end;
+  // Opening a connection may wait for the service, which would undo the concurrency.
+  if (conversation[first].verb == Step::Verb::push && spec_.transport != Transport::file) {
+    for (size_t i = first; i < end && conversation[i].has_message(); ++i) {
+      connect(conversation[i].number);
+    }
+  }
+  for (size_t i = first; i < end; ++i) play_step(conversation[i]);
+  return end;
 }
 
 void Player::play_step(const Step& step) {

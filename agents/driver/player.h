@@ -36,6 +36,8 @@ class Player {
   };
 
   void play(const Conversation& conversation);
+  /// Plays the step at `first` and those concurrent with it. Returns the next one's index.
+  size_t play_group(const Conversation& conversation, size_t first);
   void play_step(const Step& step);
   void finish();
 

@@ -84,6 +84,11 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
     case REPRISE_CALL_COUNTERS:
       if (*role_of(current_task())) *role_of(current_task()) |= kRoleInstrumented;
       return counters_for(a, b);
+    case REPRISE_CALL_BOUNDARY:
+      return pass_boundary(a);
+    case REPRISE_CALL_RESTART:
+      if (CONTROL->orders.stop_boundary != 0) end_run(REPRISE_STOP_RESTART, 0);
+      return 0;
     default:
       return -EINVAL;
   }

@@ -27,6 +27,8 @@ void stop_for_host(enum reprise_stop reason, const struct task* task);
 __attribute__((noreturn)) void end_run(enum reprise_stop reason, int code);
 __attribute__((noreturn)) void finish_run(void);
 void take_snapshot(enum reprise_entry entry);
+/* See REPRISE_CALL_BOUNDARY. */
+bool pass_boundary(uint64_t offset);
 bool in_harness_process(void);
 bool harness_may_exit(void);
 

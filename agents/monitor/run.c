@@ -4,6 +4,11 @@
 IMPORT(void, add_device_randomness, (const void* seed, size_t size));
 IMPORT(void, crng_reseed, (void));
 
+/* A reset puts back page tables that the CPU may still cache, so flush before touching anything but
+ * the monitor's code, whose mapping never changes. The CPU profile has neither global pages nor
+ * PCIDs, so a CR3 load flushes all, and without an exit. */
+#define FLUSH_TLB "mov %%cr3, %%rax; mov %%rax, %%cr3"
+
 /* Long enough for the kernel's deferred work (RCU callbacks, closed files) to drain. */
 static const uint64_t kRestBeforeSnapshotUs = 50000;
 static const uint64_t kLongestRestNs = 20000000;
@@ -33,6 +38,21 @@ void finish_run(void) {
     __asm__ volatile("xrstor64 %0" : : "m"(snapshot_vector_state), "a"(-1), "d"(-1));
   }
   end_run(REPRISE_STOP_FINISHED, 0);
+}
+
+bool pass_boundary(uint64_t offset) {
+  const uint32_t count = REPORT->boundary_count;
+  const uint32_t last = count == 0 ? 0 : CONTROL->boundaries[count - 1];
+  if (!REPRISE_HEADER->running || count >= REPRISE_MAX_BOUNDARIES || offset <= last ||
+      offset > REPRISE_HEADER->input_size) {
+    return false;
+  }
+  CONTROL->boundaries[REPORT->boundary_count++] = offset;
+  if (offset != CONTROL->orders.stop_boundary) return false;
+  REPORT->stop = REPRISE_STOP_BOUNDARY;
+  __asm__ volatile("hlt;" FLUSH_TLB ::: "rax", "memory");
+  REPORT->stop = REPRISE_STOP_NONE;
+  return true;
 }
 
 bool in_harness_process(void) { return harness_pid != 0 && pid_of(current_task()) == harness_pid; }
@@ -72,11 +92,9 @@ void take_snapshot(enum reprise_entry entry) {
   forget_boot();
   __asm__ volatile("xsave64 %0" : "+m"(snapshot_vector_state) : "a"(-1), "d"(-1));
 
-  /* Every run starts after this hlt. The host has put back page tables that the CPU may still
-   * cache, so flush before touching anything but this code, whose mapping never changes. The CPU
-   * profile has neither global pages nor PCIDs, so a CR3 load flushes all, and without an exit. */
+  /* Every run starts after this hlt. */
   REPORT->stop = REPRISE_STOP_SNAPSHOT;
-  __asm__ volatile("hlt; mov %%cr3, %%rax; mov %%rax, %%cr3" ::: "rax", "memory");
+  __asm__ volatile("hlt;" FLUSH_TLB ::: "rax", "memory");
   REPORT->stop = REPRISE_STOP_NONE;
 
   if (CONTROL->orders.entropy != 0) {

@@ -12,17 +12,9 @@ IMPORT(void, syscall_exit_to_user_mode, (frame_t * frame));
 enum {
   kSliceStepsPerSyscall = 4,
   kMapShared = 1,
-  kFutexCommand = 0x7f,
-  kContendedMutex = 2,
   kPrctlSetTsc = 26,
   kSharedSegmentGuessBytes = 1 << 20,
 };
-
-/* FUTEX_WAIT for the value 2 with no timeout is how glibc waits for a mutex. */
-static bool waits_for_lock(const frame_t* frame) {
-  return (frame->rsi & kFutexCommand) == 0 && (uint32_t)frame->rdx == kContendedMutex &&
-         frame->r10 == 0;
-}
 
 static void note_shared_range(long start, uint64_t size) {
   if (start < 0) return;
@@ -76,7 +68,7 @@ static long run_scheduled_syscall(frame_t* frame, unsigned number) {
       if (!(*role_of(current_task()) & kRoleKilled)) exit_process((int)(frame->rdi & 0xff));
       break;
     case __NR_futex:
-      if (!waits_for_lock(frame)) break;
+      if (!reprise_waits_for_mutex(frame)) break;
       ++REPORT->lock_waiters;
       result = run_syscall(frame, number);
       --REPORT->lock_waiters;

@@ -11,15 +11,14 @@ __attribute__((used, retain, section(".reprise.entry"))) const uint8_t reprise_e
 
 __attribute__((weak, visibility("default"))) void __msan_unpoison(const void* start, size_t size);
 
-/* Not memcpy: a sanitizer's interceptor has no shadow for the shared memory. */
-static uint8_t* reprise_copy_input(const uint8_t* from, size_t size) {
+size_t reprise_input_size;
+
+void reprise_copy_bytes(uint8_t* to, const uint8_t* from, size_t size) {
   typedef uint64_t __attribute__((aligned(1), may_alias)) word;
-  uint8_t* copy = __real_malloc(size);
   size_t done = 0;
-  for (; done + 8 <= size; done += 8) *(word*)(copy + done) = *(const word*)(from + done);
-  for (; done < size; ++done) copy[done] = from[done];
-  if (__msan_unpoison) __msan_unpoison(copy, size);
-  return copy;
+  for (; done + 8 <= size; done += 8) *(word*)(to + done) = *(const word*)(from + done);
+  for (; done < size; ++done) to[done] = from[done];
+  if (__msan_unpoison) __msan_unpoison(to, size);
 }
 
 uint8_t* reprise_read_input(const char* path, size_t* size) {
@@ -31,24 +30,27 @@ uint8_t* reprise_read_input(const char* path, size_t* size) {
   uint8_t* contents = __real_malloc(REPRISE_MAX_INPUT_BYTES);
   *size = fread(contents, 1, REPRISE_MAX_INPUT_BYTES, file);
   if (path) fclose(file);
-  uint8_t* input = reprise_copy_input(contents, *size);
+  reprise_input_size = *size;
+  uint8_t* input = __real_malloc(*size);
+  reprise_copy_bytes(input, contents, *size);
   __real_free(contents);
   return input;
 }
 
 const uint8_t* reprise_enter(enum reprise_entry entry, size_t* size) {
-  static const uint8_t* input;
-  static size_t input_size;
+  static uint8_t* input;
   if (!input && reprise_connect()) {
     fflush(stdout);
     reprise_warm_up();
+    if (reprise_lasting_input_buffer) input = reprise_lasting_input_buffer();
     reprise_call(REPRISE_CALL_SNAPSHOT, entry, 0);
-    input_size = REPRISE_HEADER->input_size;
-    input = reprise_copy_input(REPRISE_SHARED->input, input_size);
+    reprise_input_size = REPRISE_HEADER->input_size;
+    if (!input) input = __real_malloc(reprise_input_size);
+    reprise_copy_bytes(input, REPRISE_SHARED->input, reprise_input_size);
   } else if (!input) {
-    input = reprise_read_input(NULL, &input_size);
+    input = reprise_read_input(NULL, size);
   }
-  *size = input_size;
+  *size = reprise_input_size;
   return input;
 }
 

@@ -9,6 +9,14 @@ const uint8_t* reprise_enter(enum reprise_entry entry, size_t* size);
 /* All of a file, or of standard input for NULL, in such a block. Exits if it cannot be read. */
 uint8_t* reprise_read_input(const char* path, size_t* size);
 
+extern size_t reprise_input_size;
+
+/* Not memcpy: a sanitizer's interceptor has no shadow for the shared memory. */
+void reprise_copy_bytes(uint8_t* to, const uint8_t* from, size_t size);
+
+/* Exists only in a program that calls reprise_boundary, and takes the place of that block. */
+__attribute__((weak)) uint8_t* reprise_lasting_input_buffer(void);
+
 /* Allocation that the fault plan does not see. */
 void* __real_malloc(size_t size);
 void __real_free(void* block);

@@ -99,6 +99,35 @@ void check_resets(Engine& engine, std::vector<Check>& checks) {
                     kDistrustHost});
 }
 
+/// Whether `testcases` give together, with the executor's short cuts, what each gives alone.
+Check check_short_cut(std::string name, Executor& executor, std::span<const Testcase> testcases) {
+  const std::vector<Outcome> together = run_every_one(executor, testcases, {});
+  size_t same = 0;
+  size_t shortened = 0;
+  for (size_t i = 0; i < testcases.size(); ++i) {
+    const Outcome alone = executor.run(testcases[i], kStrictOptions);
+    same += alone.verdict == Verdict::ok && is_same_run(together[i], alone);
+    shortened += together[i].shortcut != Shortcut::none;
+  }
+  return {std::move(name), same == testcases.size() && shortened > 0,
+          fmt::format("{} of {} runs had the digest of a plain run; {} took the short cut", same,
+                      testcases.size(), shortened),
+          kDistrustHost};
+}
+
+std::vector<Testcase> endings_of_prefixes() {
+  Rng rng(2);
+  std::vector<Testcase> testcases;
+  for (const std::string_view prefix : {"vtpnfscrdg", "nf", "gv", "gc"}) {
+    for (int i = 0; i < 16; ++i) {
+      Testcase& testcase = testcases.emplace_back(varied_activity(rng));
+      testcase.input.insert(testcase.input.begin(), prefix.begin(), prefix.end());
+      testcase.shared_prefix = prefix.size();
+    }
+  }
+  return testcases;
+}
+
 Check check_speed(Executor& executor) {
   const std::vector<Testcase> batch(64);
   const auto start = std::chrono::steady_clock::now();
@@ -120,6 +149,7 @@ std::vector<Check> qualify_host(const std::string& accel) {
   std::vector<Check> checks;
   const Outcome first = engine.run(every_activity(), kStrictOptions);
   check_repeats(engine, first, checks);
+  checks.push_back(check_short_cut("incremental", engine, endings_of_prefixes()));
   check_resets(engine, checks);
 
   const bool portable = is_same_run(session.new_worker()->run(every_activity()), first);

@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-enum { kPageBytes = 4096, kMostActivities = 16 };
+enum { kPageBytes = 4096, kScatteredPages = 64, kMostActivities = 16 };
 
 static int two_pages;
 static const volatile char* window;
@@ -102,6 +102,14 @@ static void use_msr(uint64_t data) {
   printf("gs %lx\n", base);
 }
 
+/* Few runs write any one of these pages, and a second write would undo the first. */
+static void use_scattered_pages(uint64_t data) {
+  static volatile uint8_t pages[kScatteredPages][kPageBytes];
+  volatile uint8_t* flag = pages[data % 8 == 0 ? data / 8 % kScatteredPages : 0];
+  REPRISE_CHECK(*flag == 0, "a page that few runs write was not reset");
+  *flag ^= 1;
+}
+
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
   (void)argc;
   (void)argv;
@@ -115,10 +123,11 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
 int LLVMFuzzerTestOneInput(const uint8_t* input, size_t size) {
   REPRISE_CHECK(*window == '0', "a stale TLB entry shows the page that the last run mapped");
   REPRISE_CHECK(++runs == 1, "memory was not reset");
-  uint64_t data = size;
-  for (size_t i = 0; i < size; ++i) data = data * 257 + input[i];
-  for (size_t i = 0; i < size && i < kMostActivities; ++i) {
+  uint64_t data = 0;
+  for (size_t i = 0; i < size; ++i) {
     const uint8_t letter = input[i];
+    data = data * 257 + letter;
+    if (letter < 'a' || i >= kMostActivities) continue;
     if (letter == 't') use_threads();
     if (letter == 'p') use_fork();
     if (letter == 'n') use_sockets(data);
@@ -131,8 +140,15 @@ int LLVMFuzzerTestOneInput(const uint8_t* input, size_t size) {
     if (letter == 'g') use_msr(data);
     /* Last in an input, this leaves the other page's translation in the TLB. */
     if (letter == 'm') show_page(1);
+    size = reprise_boundary(i + 1);
   }
+  use_scattered_pages(data);
   /* Changes a vector register without a system call, which takes the reset's short path. */
-  __asm__ volatile("vpbroadcastq %0, %%ymm13" : : "m"(data) : "ymm13");
+  uint64_t lane = 0;
+  __asm__ volatile("vmovq %%xmm13, %0; vpbroadcastq %1, %%ymm13"
+                   : "=&r"(lane)
+                   : "m"(data)
+                   : "ymm13");
+  reprise_feature(lane);
   return 0;
 }

@@ -75,9 +75,11 @@ std::string_view take_plain_message(std::string_view& rest, std::string_view pre
   }
 }
 
-Conversation parse_plain(std::string_view rest, const InputSpec& spec) {
+Conversation parse_plain(std::string_view rest, const InputSpec& spec,
+                         std::vector<size_t>& bytes_left) {
   Conversation steps;
   for (std::string_view message; !rest.empty() && steps.size() <= kMaxSteps;) {
+    bytes_left.push_back(rest.size());
     message = take_plain_message(rest, message, spec);
     steps.push_back({.message = std::string(message)});
   }
@@ -97,7 +99,8 @@ std::optional<Step> parse_step(std::string_view line) {
   return std::nullopt;
 }
 
-Conversation parse_script(std::string_view rest, std::string& problem) {
+Conversation parse_script(std::string_view rest, std::string& problem,
+                          std::vector<size_t>& bytes_left) {
   Conversation steps;
   if (const std::string_view version = trimmed(take_line(rest)); version != kScriptVersion) {
     problem =
@@ -105,12 +108,14 @@ Conversation parse_script(std::string_view rest, std::string& problem) {
     return steps;
   }
   for (int line_number = 2; !rest.empty() && steps.size() <= kMaxSteps; ++line_number) {
+    const size_t left = rest.size();
     std::string_view line = take_until(rest, "\n");
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (!steps.empty() && steps.back().has_message() && consume(line, "  ")) {
       steps.back().message += unescaped(line);
     } else if (std::optional<Step> step = parse_step(trimmed(line))) {
       steps.push_back(std::move(*step));
+      bytes_left.push_back(left);
     } else if (!trimmed(line).empty() && !line.starts_with('#') && problem.empty()) {
       problem = "line " + std::to_string(line_number) +
                 " is neither a step (send, push, part or close 0-7; sleep 0-600000) nor a message "
@@ -122,12 +127,18 @@ Conversation parse_script(std::string_view rest, std::string& problem) {
 
 }  // namespace
 
-Conversation parse_conversation(std::string_view input, const InputSpec& spec,
-                                std::string* problem) {
+Conversation parse_conversation(std::string_view input, const InputSpec& spec, std::string* problem,
+                                std::vector<size_t>* starts) {
+  const size_t size = input.size();
+  std::vector<size_t> bytes_left;
   std::string ignored;
   if (!problem) problem = &ignored;
-  Conversation steps =
-      consume(input, kScriptMagic) ? parse_script(input, *problem) : parse_plain(input, spec);
+  Conversation steps = consume(input, kScriptMagic) ? parse_script(input, *problem, bytes_left)
+                                                    : parse_plain(input, spec, bytes_left);
+  if (starts) {
+    starts->clear();
+    for (const size_t left : bytes_left) starts->push_back(size - left);
+  }
   if (steps.size() > kMaxSteps) {
     steps.resize(kMaxSteps);
     *problem = "a conversation has at most " + std::to_string(kMaxSteps) + " steps";

@@ -43,9 +43,10 @@ struct Step {
 using Conversation = std::vector<Step>;
 
 /// Any bytes are a conversation. Steps past kMaxSteps and lines of a script that make no sense are
-/// left out, and `*problem` says so.
+/// left out, and `*problem` says so. `*starts` gets the offset of each step in `input`.
 Conversation parse_conversation(std::string_view input, const InputSpec& spec,
-                                std::string* problem = nullptr);
+                                std::string* problem = nullptr,
+                                std::vector<size_t>* starts = nullptr);
 
 std::string write_conversation(const Conversation& conversation, const InputSpec& spec);
 

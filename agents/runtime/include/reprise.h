@@ -16,6 +16,12 @@ extern "C" {
  * is standard input. */
 const uint8_t* reprise_snapshot(size_t* size);
 
+/* For an input that is a series of messages: call it before reading each, with the offset at which
+ * that one starts. It promises that nothing so far depended on later bytes or on the input's size,
+ * so that the fuzzer can try many endings from an incremental snapshot. The bytes from `consumed`
+ * on may have changed when it returns; the result is the input's size now. */
+size_t reprise_boundary(size_t consumed);
+
 /* Ends the run, after other tasks have come to rest. */
 __attribute__((noreturn)) void reprise_done(void);
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace reprise {
+
+/// Decides when a hot set should be started afresh.
+///
+/// A hot page costs a comparison in every run, and one that is not hot costs a write fault when it
+/// is next written. The dirty ring can only protect all pages at once, so that is due when the
+/// pages that no longer change have cost as much as faulting the others in again would.
+class HotSetAge {
+ public:
+  /// Call before reporting changes. Pages keep their index as the set grows.
+  void advance(uint32_t runs, size_t hot_pages);
+  void saw_change(size_t index) { fresh_until_[index] = runs_ + kFreshRuns; }
+  bool is_due();
+
+ private:
+  static constexpr uint64_t kFreshRuns = 64;
+
+  std::vector<uint64_t> fresh_until_;
+  uint64_t runs_ = 0;
+  uint64_t counted_runs_ = 0;
+  uint64_t wasted_comparisons_ = 0;
+};
+
+}  // namespace reprise
