@@ -9,6 +9,8 @@
 #include "cli/session.h"
 #include "fuzzer/mutators/dictionary.h"
 #include "fuzzer/protocols/conversation_model.h"
+#include "fuzzer/protocols/script_model.h"
+#include "model/input_table.h"
 #include "triage/finding_store.h"
 
 namespace reprise {
@@ -79,9 +81,11 @@ int run_fuzz(const FuzzArguments& arguments) {
   StatisticsFiles files(folder.path());
 
   Session session(arguments.target, arguments.accel);
-  session.watch_blocks();
   const TargetSettings& target = session.settings();
-  const std::unique_ptr<InputModel> model = make_input_model(target);
+  const std::unique_ptr<InputModel> model =
+      target.input_spec == kScriptInputSpec ? make_script_model(ask_for_grammar(session.executor()))
+                                            : make_input_model(target);
+  session.watch_blocks();
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);

@@ -68,6 +68,12 @@ void check_programs(const ImageTree& tree, const Manifest& manifest) {
   check_is_harness(bytes_of(tree.text_at(*path)), name_for_user(manifest, *path));
 }
 
+bool harness_plays_scripts(const ImageTree& tree, const ProcessRecipe& harness) {
+  if (harness.command.empty()) return false;
+  const auto path = find_program(tree, harness, harness.command[0]);
+  return path && plays_scripts(bytes_of(tree.text_at(*path)));
+}
+
 void add_agent(ImageTree& tree, const std::string& name, const std::string& guest_path) {
   const fs::path file = resource_folder() / name;
   if (!fs::exists(file)) throw HostError("cannot find " + file.string() + "; run scripts/build");
@@ -123,6 +129,8 @@ GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
   add_base_accounts(tree);
   for (const std::string& user : manifest.image.users) ensure_user(tree, user);
   check_programs(tree, manifest);
+  if (harness_plays_scripts(tree, manifest.harness))
+    manifest.settings.input_spec = kScriptInputSpec;
 
   Words modules = manifest.image.modules;
   if (manifest.namespaces.size() > 1) modules.emplace_back("tun");

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "fuzzer/protocols/message_model.h"
 #include "fuzzer/protocols/packet_capture.h"
+#include "model/input_table.h"
 
 namespace reprise {
 namespace {
@@ -221,7 +222,7 @@ class ConversationModel : public InputModel {
 }  // namespace
 
 std::unique_ptr<InputModel> make_input_model(const TargetSettings& settings) {
-  if (settings.input_spec.empty()) return nullptr;
+  if (settings.input_spec.empty() || settings.input_spec == kScriptInputSpec) return nullptr;
   return std::make_unique<ConversationModel>(settings.input_spec);
 }
 

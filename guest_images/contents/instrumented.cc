@@ -35,6 +35,11 @@ void check_abi_version(ByteView file, const std::string& name) {
                   name, version, REPRISE_ABI_VERSION));
 }
 
+bool plays_scripts(ByteView program) {
+  const std::optional<ElfFile> elf = as_loadable_elf(program, "the harness");
+  return elf && elf->section(".reprise.script");
+}
+
 void check_is_harness(ByteView program, const std::string& name) {
   if (!is_x86_64_elf(program)) {
     throw UsageError(name + " is not a harness: it is not a whole x86-64 ELF file");

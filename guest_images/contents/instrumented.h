@@ -9,6 +9,9 @@ namespace reprise {
 /// Throws UsageError, calling the file `name`, unless it is a program that takes a snapshot.
 void check_is_harness(ByteView program, const std::string& name);
 
+/// Whether a harness says that its input is a script (docs/scripts.md).
+bool plays_scripts(ByteView program);
+
 /// Throws UsageError if the file was instrumented for another version of the guest ABI.
 void check_abi_version(ByteView file, const std::string& name);
 

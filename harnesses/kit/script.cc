@@ -97,12 +97,14 @@ bool matches(const Words& pattern, const Words& words, Words& arguments) {
 }
 
 void print_grammar() {
+  puts("# grammar");
   for (const ChoiceEntry& choice : player().choices) {
     printf("%s = %s\n", choice.name.c_str(), choice.written.c_str());
   }
   for (const OperationEntry& operation : player().operations) {
     if (in_force(operation.groups)) puts(operation.written);
   }
+  puts("# end");
 }
 
 void finish_step() {
