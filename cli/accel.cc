@@ -36,8 +36,7 @@ Accel choose_accel(const std::string& flag) {
 EmulatedHostOptions emulated_host_for(uint64_t guest_bytes, std::vector<std::string> arguments) {
   const KernelPackage kernel = kernel_package();
   arguments.insert(arguments.begin(), own_executable());
-  // The saved RAM, a run's copies of its pages, and the engine itself.
-  const uint64_t needed = std::min(2 * guest_bytes + 512 * kMib, 16384 * kMib);
+  const uint64_t needed = guest_bytes + 512 * kMib;
   return {.kernel_image = kernel.image,
           .kernel_modules = kernel.modules,
           .cache_folder = cache_folder(),

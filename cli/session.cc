@@ -1,5 +1,7 @@
 #include "cli/session.h"
 
+#include <mutex>
+
 #include "base/log.h"
 #include "cli/accel.h"
 #include "cli/snapshot_cache.h"
@@ -16,7 +18,14 @@ struct Session::State {
   std::optional<SnapshotFile> snapshot;
   std::unique_ptr<Engine> engine;
   bool loaded = false;
+  std::once_flag ram_is_read;
+  std::optional<SavedRam> ram;
   std::vector<CodeBlocks> watched_blocks;
+
+  const SavedRam& shared_ram() {
+    std::call_once(ram_is_read, [this] { ram = snapshot->read_ram(); });
+    return *ram;
+  }
 
   Engine& started_engine(uint64_t ram_bytes) {
     if (!accel) accel = choose_accel(accel_flag);
@@ -59,11 +68,10 @@ const std::vector<fs::path>& Session::dictionaries() const { return state_->dict
 Engine& Session::engine() {
   Engine& engine = state_->started_engine(state_->snapshot->header().ram.ram_bytes);
   if (!state_->loaded) {
-    log_debug("the engine is up");
-    engine.load(state_->snapshot->read());
+    engine.load(state_->snapshot->header(), state_->shared_ram());
+    state_->loaded = true;
     log_debug("the snapshot is loaded");
   }
-  state_->loaded = true;
   return engine;
 }
 
@@ -83,9 +91,9 @@ std::unique_ptr<Debuggee> Session::debug(const Testcase& testcase) {
 }
 
 std::unique_ptr<Executor> Session::new_worker() const {
-  const Snapshot snapshot = state_->snapshot->read();
+  const Snapshot& snapshot = state_->snapshot->header();
   auto worker = std::make_unique<Engine>(engine_host(*state_->accel, snapshot.ram.ram_bytes));
-  worker->load(snapshot);
+  worker->load(snapshot, state_->shared_ram());
   worker->watch_blocks(state_->watched_blocks);
   return worker;
 }

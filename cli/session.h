@@ -41,7 +41,7 @@ class Session {
   Engine& engine();
   /// Valid until the session runs anything else.
   std::unique_ptr<Debuggee> debug(const Testcase& testcase);
-  /// One more VM on the same snapshot. Create, use and destroy it on one thread.
+  /// One more VM, which shares the snapshot's pages. Create, use and destroy it on one thread.
   std::unique_ptr<Executor> new_worker() const;
 
  private:

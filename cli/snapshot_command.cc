@@ -46,7 +46,8 @@ int describe_snapshot(const std::string& path) {
 
 int verify_snapshot(const std::string& path) {
   const SnapshotFile file(path);
-  const size_t pages = file.read().ram.pages.size();
+  file.read_ram();
+  const size_t pages = file.header().ram.pages.size();
   fmt::print("{}: ok ({} pages, {} programs)\n", path, pages, file.read_programs().size());
   return kExitOk;
 }

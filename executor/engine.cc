@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "executor/engine_link.h"
 #include "executor/engine_server.h"
+#include "executor/packed_runs.h"
 #include "model/codec.h"
 #include "snapshot/cpu_codec.h"
 
@@ -70,15 +71,13 @@ class LinkedDebuggee : public Debuggee {
 
 }  // namespace
 
-Engine::Engine(const std::optional<EmulatedHostOptions>& emulated_host)
-    : link_(std::make_unique<EngineLink>(emulated_host)) {}
+Engine::Engine(std::optional<EmulatedHostOptions> emulated_host)
+    : emulated_host_(std::move(emulated_host)) {}
 
 Engine::~Engine() = default;
 
-void Engine::send_ram(const RamImage& ram, bool for_boot) {
-  proto::EngineRequest::NewRam& new_ram = *link_->new_request().mutable_new_ram();
-  new_ram.set_bytes(ram.ram_bytes);
-  new_ram.set_for_boot(for_boot);
+void Engine::send_boot_ram(const RamImage& ram) {
+  link_->new_request().set_new_boot_ram_bytes(ram.ram_bytes);
   link_->call();
   for (size_t first = 0; first < ram.pages.size(); first += kPagesPerMessage) {
     const size_t count = std::min(kPagesPerMessage, ram.pages.size() - first);
@@ -90,7 +89,8 @@ void Engine::send_ram(const RamImage& ram, bool for_boot) {
 }
 
 Snapshot Engine::boot(const BootImage& image, const TargetSettings& settings) {
-  send_ram(image.ram, true);
+  link_ = std::make_unique<EngineLink>(emulated_host_);
+  send_boot_ram(image.ram);
   proto::EngineRequest::Boot& boot = *link_->new_request().mutable_boot();
   encode(settings, *boot.mutable_settings());
   boot.set_rip(image.entry.rip);
@@ -103,16 +103,25 @@ Snapshot Engine::boot(const BootImage& image, const TargetSettings& settings) {
   while (true) {
     link_->new_request().set_take_pages(true);
     const proto::Pages& pages = link_->call().pages();
-    if (pages.numbers().empty()) return snapshot;
+    if (pages.numbers().empty()) break;
     ram.pages.insert(ram.pages.end(), pages.numbers().begin(), pages.numbers().end());
     const ByteView contents = bytes_of(pages.contents());
     ram.contents.insert(ram.contents.end(), contents.begin(), contents.end());
   }
+  link_.reset();
+  return snapshot;
 }
 
-void Engine::load(const Snapshot& snapshot) {
-  send_ram(snapshot.ram, false);
+void Engine::load(const Snapshot& snapshot, const SavedRam& ram) {
+  std::optional<EmulatedHostOptions> host = emulated_host_;
+  if (host) {
+    host->guest_ram_file = ram.file();
+    host->memory_bytes = EmulatedHostOptions{}.memory_bytes;  // The guest takes none of it.
+  }
+  link_ = std::make_unique<EngineLink>(host);
   proto::EngineRequest::Load& load = *link_->new_request().mutable_load();
+  load.set_ram_bytes(ram.size());
+  load.set_ram_file(host ? -1 : ram.file());
   encode(snapshot.settings, *load.mutable_settings());
   encode(snapshot.cpu, *load.mutable_cpu());
   link_->call();
@@ -120,21 +129,15 @@ void Engine::load(const Snapshot& snapshot) {
 
 std::vector<Outcome> Engine::run_some(std::span<const Testcase> testcases,
                                       const RunOptions& options) {
+  if (Executor* local = link_->local_executor()) return local->run_some(testcases, options);
   proto::EngineRequest::Run& run = *link_->new_request().mutable_run();
-  for (const Testcase& testcase : testcases) {
-    encode(testcase, *run.add_testcases());
-    run.add_shared_prefixes(testcase.shared_prefix);
-  }
+  pack_testcases(testcases, run);
   run.set_events(static_cast<uint32_t>(options.events));
   run.set_comparisons(options.comparisons);
   run.set_moments(options.moments);
   run.set_ram_hash(options.ram_hash);
   run.set_busy_limit_ns(options.busy_limit_ns);
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(testcases.size());
-  for (const proto::Outcome& outcome : link_->call().outcomes())
-    outcomes.push_back(decode(outcome));
-  return outcomes;
+  return unpack_outcomes(link_->call());
 }
 
 std::vector<std::string> Engine::check_reset(const Testcase& testcase, Omission omission) {

@@ -8,6 +8,7 @@
 #include "model/debuggee.h"
 #include "model/executor.h"
 #include "snapshot/resetter.h"
+#include "snapshot/saved_ram.h"
 #include "snapshot/snapshot.h"
 
 namespace reprise {
@@ -17,14 +18,14 @@ namespace reprise {
 class Engine : public Executor {
  public:
   /// The emulated host's command must call serve_engine.
-  explicit Engine(const std::optional<EmulatedHostOptions>& emulated_host);
+  explicit Engine(std::optional<EmulatedHostOptions> emulated_host);
   ~Engine() override;
 
   /// Boots to the harness entry. Snapshot::kernel_release is left to the caller.
   Snapshot boot(const BootImage& image, const TargetSettings& settings);
 
-  /// The members below need this first.
-  void load(const Snapshot& snapshot);
+  /// The members below need this first. `ram` stands for the snapshot's, and stays unchanged.
+  void load(const Snapshot& snapshot, const SavedRam& ram);
 
   std::vector<Outcome> run_some(std::span<const Testcase> testcases,
                                 const RunOptions& options) override;
@@ -41,8 +42,9 @@ class Engine : public Executor {
   std::unique_ptr<Debuggee> debug(const Testcase& testcase);
 
  private:
-  void send_ram(const RamImage& ram, bool for_boot);
+  void send_boot_ram(const RamImage& ram);
 
+  std::optional<EmulatedHostOptions> emulated_host_;
   std::unique_ptr<class EngineLink> link_;
 };
 

@@ -26,6 +26,8 @@ EngineLink::EngineLink(const std::optional<EmulatedHostOptions>& emulated_host) 
 
 EngineLink::~EngineLink() = default;
 
+Executor* EngineLink::local_executor() const { return server_ ? server_->executor() : nullptr; }
+
 proto::EngineRequest& EngineLink::new_request() {
   request_.Clear();
   return request_;

@@ -11,6 +11,9 @@ class EngineLink {
   explicit EngineLink(const std::optional<EmulatedHostOptions>& emulated_host);
   ~EngineLink();
 
+  /// The loaded guest's, if it is in this process.
+  Executor* local_executor() const;
+
   /// Cleared, and kept between calls so that its buffers are too.
   proto::EngineRequest& new_request();
   /// Sends that request. Rethrows the server's errors. The reply lasts until the next call.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "executor/boot_guest.h"
+#include "executor/packed_runs.h"
 #include "model/codec.h"
 #include "snapshot/cpu_codec.h"
 
@@ -23,8 +24,9 @@ void EngineServer::handle(const Request& request, proto::EngineReply& reply) {
 
 void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
   switch (request.request_case()) {
-    case Request::kNewRam:
-      return new_ram(request.new_ram());
+    case Request::kNewBootRamBytes:
+      boot_memory_ = std::make_unique<GuestMemory>(request.new_boot_ram_bytes());
+      return;
     case Request::kPutPages:
       return put_pages(request.put_pages());
     case Request::kBoot:
@@ -32,9 +34,7 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
     case Request::kTakePages:
       return take_pages(*reply.mutable_pages());
     case Request::kLoad:
-      executor_ = std::make_unique<VmExecutor>(*saved_ram_, decode(request.load().cpu()),
-                                               decode(request.load().settings()));
-      return;
+      return load_snapshot(request.load());
     case Request::kRun:
       return run(request.run(), reply);
     case Request::kCheckReset:
@@ -58,19 +58,18 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
   }
 }
 
-void EngineServer::new_ram(const Request::NewRam& request) {
-  *this = {};
-  if (request.for_boot()) {
-    boot_memory_ = std::make_unique<GuestMemory>(request.bytes());
-  } else {
-    saved_ram_ = std::make_unique<SavedRam>(request.bytes());
-  }
+void EngineServer::load_snapshot(const Request::Load& request) {
+  GuestMemory memory = request.ram_file() < 0
+                           ? GuestMemory::of_emulated_host(request.ram_bytes())
+                           : GuestMemory(request.ram_bytes(), request.ram_file());
+  executor_ = std::make_unique<VmExecutor>(std::move(memory), decode(request.cpu()),
+                                           decode(request.settings()));
 }
 
 void EngineServer::put_pages(const proto::Pages& pages) {
   const ByteView contents = bytes_of(pages.contents());
   const std::span numbers(pages.numbers().data(), pages.numbers_size());
-  if (saved_ram_) return saved_ram_->put(numbers, contents);
+
   for (size_t i = 0; i < numbers.size(); ++i) {
     boot_memory_->write_page(numbers[i], &contents[i * kPageBytes]);
   }
@@ -94,16 +93,9 @@ void EngineServer::take_pages(proto::Pages& pages) {
 }
 
 void EngineServer::run(const Request::Run& request, proto::EngineReply& reply) {
-  std::vector<Testcase> testcases;
-  testcases.reserve(request.testcases_size());
-  for (int i = 0; i < request.testcases_size(); ++i) {
-    testcases.emplace_back(decode(request.testcases(i))).shared_prefix = request.shared_prefixes(i);
-  }
   const RunOptions options{static_cast<EventDetail>(request.events()), request.comparisons(),
                            request.moments(), request.ram_hash(), request.busy_limit_ns()};
-  for (const Outcome& outcome : executor_->run_some(testcases, options)) {
-    encode(outcome, *reply.add_outcomes());
-  }
+  pack_outcomes(executor_->run_some(unpack_testcases(request), options), reply);
 }
 
 void EngineServer::debug(const Request::Debug& request, proto::EngineReply& reply) {

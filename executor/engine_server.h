@@ -8,15 +8,17 @@
 namespace reprise {
 
 /// Does all the work that needs KVM, on behalf of an Engine in this process or outside the emulated
-/// host. It holds one guest at a time.
+/// host. It boots one guest, or loads one.
 class EngineServer {
  public:
   /// A failure is returned in the reply.
   void handle(const proto::EngineRequest& request, proto::EngineReply& reply);
 
+  Executor* executor() const { return executor_.get(); }
+
  private:
   void dispatch(const proto::EngineRequest& request, proto::EngineReply& reply);
-  void new_ram(const proto::EngineRequest::NewRam& request);
+  void load_snapshot(const proto::EngineRequest::Load& request);
   void put_pages(const proto::Pages& pages);
   void boot(const proto::EngineRequest::Boot& request, proto::EngineReply& reply);
   void take_pages(proto::Pages& pages);
@@ -25,7 +27,7 @@ class EngineServer {
 
   std::unique_ptr<GuestMemory> boot_memory_;
   std::vector<PageNumber> pages_to_take_;  ///< Last first.
-  std::unique_ptr<SavedRam> saved_ram_;
+
   std::unique_ptr<VmExecutor> executor_;
   std::unique_ptr<VmDebuggee> debuggee_;
 };

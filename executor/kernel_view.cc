@@ -9,6 +9,8 @@ namespace reprise {
 namespace {
 
 constexpr uint64_t kKernelImageBase = 0xffffffff80000000;
+constexpr uint64_t kFrameBits = 0x000ffffffffff000;
+constexpr uint64_t kLargePage = 0x80;
 constexpr size_t kLongestList = 65536;
 constexpr size_t kMostMapleNodes = 4096;
 constexpr size_t kDeepestPath = 64;
@@ -25,8 +27,6 @@ KernelView::KernelView(const GuestMemory& memory)
 
 std::optional<PhysicalAddress> KernelView::translate(PhysicalAddress tables,
                                                      uint64_t address) const {
-  constexpr uint64_t kFrameBits = 0x000ffffffffff000;
-  constexpr uint64_t kLargePage = 0x80;
   for (unsigned shift = 39;; shift -= 9) {
     const auto entry = memory_.read<uint64_t>(tables + (address >> shift) % 512 * 8);
     if (!(entry & 1)) return std::nullopt;
@@ -41,6 +41,20 @@ std::optional<PhysicalAddress> KernelView::translate(PhysicalAddress tables,
 
 std::optional<PhysicalAddress> KernelView::translate(KernelPointer address) const {
   return translate({layout_.init_top_pgt - kKernelImageBase}, address);
+}
+
+std::set<PhysicalAddress> KernelView::page_tables(PhysicalAddress tables) const {
+  std::vector<PhysicalAddress> level = {{tables.value & kFrameBits}};
+  std::set<PhysicalAddress> found(level.begin(), level.end());
+  for (int depth = 1; depth < 4; ++depth) {
+    for (const PhysicalAddress table : std::exchange(level, {})) {
+      for (const uint64_t entry : array_from<uint64_t>(memory_.view(table, kPageBytes))) {
+        const PhysicalAddress next{entry & kFrameBits};
+        if ((entry & (kLargePage | 1)) == 1 && found.insert(next).second) level.push_back(next);
+      }
+    }
+  }
+  return found;
 }
 
 std::string KernelView::read_string(KernelPointer address, size_t most_bytes) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "agents/abi/monitor.h"
@@ -25,6 +26,9 @@ class KernelView {
   /// Through the page tables whose top level is at `tables`.
   std::optional<PhysicalAddress> translate(PhysicalAddress tables, uint64_t address) const;
   std::optional<PhysicalAddress> translate(KernelPointer address) const;
+
+  /// The tables at every level that make up the address space whose top level is at `tables`.
+  std::set<PhysicalAddress> page_tables(PhysicalAddress tables) const;
 
   /// A value that does not cross a page.
   template <typename T = uint64_t>

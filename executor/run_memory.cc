@@ -9,15 +9,6 @@ namespace {
 
 constexpr uint32_t kTaskChangeMoments = 1000;
 
-constexpr std::array<uint8_t, 256> kHitBuckets = [] {
-  constexpr int kStarts[] = {1, 2, 3, 4, 8, 16, 32, 128};
-  std::array<uint8_t, 256> buckets{};
-  for (uint8_t bucket = 0; bucket < 8; ++bucket) {
-    std::fill(buckets.begin() + kStarts[bucket], buckets.end(), bucket);
-  }
-  return buckets;
-}();
-
 template <typename T>
 ByteView counted_array(const GuestMemory& memory, PhysicalAddress count_address,
                        PhysicalAddress array, uint32_t capacity) {
@@ -92,7 +83,7 @@ std::vector<Feature> read_features(const GuestMemory& memory) {
   const ByteView counters = memory.view(REPRISE_IN_SHARED(counters), REPRISE_COUNTERS);
   for (Feature& feature : features) {
     const uint32_t counter = feature % REPRISE_COUNTERS;
-    feature = counter * 8 + kHitBuckets[counters[counter]];
+    feature = reprise_feature_of(counter, counters[counter]);
   }
   return features;
 }

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <map>
 
+#include "base/hash.h"
+
 namespace reprise {
 namespace {
 
@@ -78,6 +80,14 @@ void judge_broken_machine(Guest& guest, const Stop& stop, Outcome& outcome) {
 }
 
 }  // namespace
+
+uint64_t digest_of(const Outcome& outcome, uint64_t path_hash) {
+  const uint64_t summary[] = {static_cast<uint64_t>(outcome.verdict),
+                              static_cast<uint64_t>(outcome.cause),
+                              static_cast<uint64_t>(outcome.code), outcome.virtual_ns, path_hash};
+  const uint64_t digest = hash64(array_bytes(outcome.features), hash64(object_bytes(summary)));
+  return outcome.output.empty() ? digest : hash64(bytes_of(outcome.output), digest);
+}
 
 std::vector<GuestTask> find_lock_cycle(const KernelView& kernel) {
   std::map<uint32_t, std::pair<GuestTask, uint32_t>> waiting;

@@ -12,4 +12,7 @@ std::vector<GuestTask> find_lock_cycle(const KernelView& kernel);
 /// `outcome.output` is already there.
 void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome& outcome);
 
+/// For an outcome that is complete otherwise. `path_hash` is the monitor's.
+uint64_t digest_of(const Outcome& outcome, uint64_t path_hash);
+
 }  // namespace reprise

@@ -1,9 +1,9 @@
 #include "executor/vm_executor.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "base/error.h"
-#include "base/hash.h"
 #include "executor/run_memory.h"
 #include "executor/verdict.h"
 #include "model/tracebacks.h"
@@ -17,19 +17,11 @@ constexpr size_t kMostTracedEvents = 4'000'000;
 constexpr size_t kMostMoments = 2000;
 constexpr size_t kMomentStackBytes = size_t{8} << 10;
 
-uint64_t digest_of(const Outcome& outcome, const reprise_report& report) {
-  const uint64_t summary[] = {
-      static_cast<uint64_t>(outcome.verdict), static_cast<uint64_t>(outcome.cause),
-      static_cast<uint64_t>(outcome.code), outcome.virtual_ns, report.path_hash};
-  const uint64_t digest = hash64(array_bytes(outcome.features), hash64(object_bytes(summary)));
-  return outcome.output.empty() ? digest : hash64(bytes_of(outcome.output), digest);
-}
-
 }  // namespace
 
-VmExecutor::VmExecutor(const SavedRam& ram, const CpuState& cpu, TargetSettings settings)
+VmExecutor::VmExecutor(GuestMemory memory, const CpuState& cpu, TargetSettings settings)
     : settings_(std::move(settings)),
-      memory_(ram.size(), ram.file()),
+      memory_(std::move(memory)),
       guest_(memory_, cpu.profile, kRunPatienceS, settings_.timeout_ns),
       resetter_(guest_.vm(), guest_.vcpu(), memory_, cpu),
       kernel_(memory_) {
@@ -43,8 +35,16 @@ std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
   const auto deadline = std::chrono::steady_clock::now() + kLongestBatch;
   std::vector<Outcome> outcomes;
   outcomes.reserve(testcases.size());
-  for (const Testcase& testcase : testcases) {
-    outcomes.push_back(run_one(testcase, options));
+  while (outcomes.size() < testcases.size()) {
+    const std::span rest = testcases.subspan(outcomes.size());
+    if (last_run_only_computed_ && options.only_searches()) {
+      run_burst(rest, options, outcomes);
+    } else {
+      outcomes.push_back(run_one(rest.front(), options));
+    }
+    // After a hang the caller may drop the runs that follow, with the blocks that they retired.
+    const Cause cause = outcomes.back().cause;
+    if (cause == Cause::busy_budget || cause == Cause::watchdog) break;
     if (std::chrono::steady_clock::now() > deadline) break;
   }
   return outcomes;
@@ -104,6 +104,26 @@ void VmExecutor::take_moment(const reprise_report& report) {
 ByteView VmExecutor::input_of(const Testcase& testcase) const {
   return ByteView(testcase.input)
       .first(std::min<size_t>(testcase.input.size(), settings_.max_input_bytes));
+}
+
+void VmExecutor::run_burst(std::span<const Testcase> testcases, const RunOptions& options,
+                           std::vector<Outcome>& outcomes) {
+  std::vector<ByteView> inputs;
+  inputs.reserve(burst_.length());
+  for (const Testcase& testcase : testcases.first(std::min(testcases.size(), burst_.length()))) {
+    if (!testcase.is_only_input() || testcase.shared_prefix != 0) break;
+    inputs.push_back(input_of(testcase));
+  }
+  if (inputs.size() < 2) return outcomes.push_back(run_one(testcases.front(), options));
+
+  const size_t first = outcomes.size();
+  begin(testcases.front(), options);
+  const bool armed = burst_.arm(inputs);
+  const Stop stop = run_to_end();
+  if (armed && !burst_.harvest(outcomes)) {
+    return outcomes.push_back(run_one(testcases.front(), options));
+  }
+  outcomes.push_back(conclude_run(stop, testcases[outcomes.size() - first], options));
 }
 
 Outcome VmExecutor::run_one(const Testcase& testcase, const RunOptions& options) {
@@ -173,12 +193,12 @@ Outcome VmExecutor::conclude_run(const Stop& stop, const Testcase& testcase,
   if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
   judge_run(guest_, kernel_, stop, outcome);
   report_traceback(outcome, settings_);
-  outcome.digest = digest_of(outcome, report);
+  outcome.digest = digest_of(outcome, report.path_hash);
   if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
 
-  const bool stayed_in_user_mode = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
-  outcome.dirty_pages =
-      resetter_.reset(stayed_in_user_mode ? CpuChanges::registers : CpuChanges::anything, omission);
+  last_run_only_computed_ = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
+  outcome.dirty_pages = resetter_.reset(
+      last_run_only_computed_ ? CpuChanges::registers : CpuChanges::anything, omission);
   needs_reset_ = false;
   return outcome;
 }

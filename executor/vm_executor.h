@@ -1,12 +1,12 @@
 #pragma once
 
 #include "executor/block_coverage.h"
+#include "executor/burst.h"
 #include "executor/guest.h"
 #include "executor/kernel_view.h"
 #include "model/executor.h"
 #include "model/target_settings.h"
 #include "snapshot/resetter.h"
-#include "snapshot/saved_ram.h"
 
 namespace reprise {
 
@@ -14,7 +14,7 @@ namespace reprise {
 class VmExecutor : public Executor {
  public:
   /// Throws UsageError if the snapshot does not suit this host or this release.
-  VmExecutor(const SavedRam& ram, const CpuState& cpu, TargetSettings settings);
+  VmExecutor(GuestMemory memory, const CpuState& cpu, TargetSettings settings);
 
   std::vector<Outcome> run_some(std::span<const Testcase> testcases,
                                 const RunOptions& options) override;
@@ -40,6 +40,9 @@ class VmExecutor : public Executor {
   };
 
   ByteView input_of(const Testcase& testcase) const;
+  /// Appends the outcomes of one or more of the first test cases.
+  void run_burst(std::span<const Testcase> testcases, const RunOptions& options,
+                 std::vector<Outcome>& outcomes);
   Outcome run_one(const Testcase& testcase, const RunOptions& options);
   Outcome run_from_root(const Testcase& testcase, const RunOptions& options, Omission omission);
   /// From the incremental snapshot, which it takes first if need be.
@@ -58,6 +61,8 @@ class VmExecutor : public Executor {
   Resetter resetter_;
   KernelView kernel_;
   BlockCoverage blocks_{guest_, kernel_};
+  Burst burst_{guest_, kernel_, resetter_};
+  bool last_run_only_computed_ = false;
   std::optional<Prefix> prefix_;
   bool needs_reset_ = false;
   Outcome outcome_;  ///< Of the run under way.

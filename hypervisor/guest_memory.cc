@@ -4,7 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agents/abi/host_window.h"
 #include "base/error.h"
+#include "hypervisor/emulated_host/channel.h"
 
 namespace reprise {
 namespace {
@@ -12,11 +14,11 @@ namespace {
 constexpr uint64_t kHugePageBytes = 2 * kMib;
 /// A page and its saved copy must not meet in one cache set, or in one slot of an emulator's TLB.
 constexpr uint64_t kSavedCopySkew = 37 * kPageBytes;
-constexpr size_t kBlockWords = 16;
 
-uint8_t* map_over(uint8_t* address, uint64_t size, int flags, int fd) {
+uint8_t* map_over(uint8_t* address, uint64_t size, int flags, int fd, uint64_t offset = 0) {
   flags |= MAP_FIXED | MAP_NORESERVE;
-  if (::mmap(address, size, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
+  if (::mmap(address, size, PROT_READ | PROT_WRITE, flags, fd, static_cast<off_t>(offset)) ==
+      MAP_FAILED) {
     throw_errno("cannot map guest RAM");
   }
   // Compilers and other children have no use for gigabytes of page tables.
@@ -42,12 +44,23 @@ GuestMemory::GuestMemory(uint64_t ram_bytes)
   ::madvise(ram_, ram_bytes, MADV_HUGEPAGE);
 }
 
-GuestMemory::GuestMemory(uint64_t ram_bytes, const Fd& saved)
+GuestMemory::GuestMemory(uint64_t ram_bytes, const Source& source)
     : ram_bytes_(ram_bytes),
       reservation_(reserve(2 * ram_bytes + kSavedCopySkew)),
-      ram_(map_over(huge_page_start(reservation_), ram_bytes, MAP_PRIVATE, saved.get())),
-      saved_(map_over(ram_ + ram_bytes + kSavedCopySkew, ram_bytes, MAP_SHARED, saved.get())),
+      ram_(map_over(huge_page_start(reservation_), ram_bytes, source.sharing, source.file,
+                    source.live_offset)),
+      saved_(map_over(ram_ + ram_bytes + kSavedCopySkew, ram_bytes, source.sharing, source.file,
+                      source.saved_offset)),
       is_dirty_(ram_bytes / kPageBytes) {}
+
+GuestMemory::GuestMemory(uint64_t ram_bytes, int saved_file)
+    : GuestMemory(ram_bytes, Source{saved_file, MAP_PRIVATE}) {}
+
+/// QEMU's own mappings of the file do the copying on write.
+GuestMemory GuestMemory::of_emulated_host(uint64_t ram_bytes) {
+  return {ram_bytes, Source{open_host_memory().get(), MAP_SHARED, REPRISE_LIVE_RAM_ADDRESS,
+                            REPRISE_SAVED_RAM_ADDRESS}};
+}
 
 ByteView GuestMemory::view(PhysicalAddress address, uint64_t size) const {
   const std::optional<uint64_t> offset = ram_offset(address, size, ram_bytes_);
@@ -66,35 +79,13 @@ void GuestMemory::write(PhysicalAddress address, ByteView bytes) {
 void GuestMemory::write_through(PhysicalAddress address, uint8_t byte) {
   const std::optional<uint64_t> offset = ram_offset(address, 1, ram_bytes_);
   REPRISE_ASSERT(offset && has_saved_copy());
-  // A page that was never written still shows the saved copy, and is not worth copying for this.
-  volatile uint8_t* live = ram_ + *offset;
-  *static_cast<volatile uint8_t*>(saved_ + *offset) = byte;
-  if (*live != byte) *live = byte;
+  saved_[*offset] = byte;
+  ram_[*offset] = byte;
 }
 
 void GuestMemory::write_page(PageNumber number, const uint8_t* contents) {
   mark_dirty(number);
   std::memcpy(ram_ + number * kPageBytes, contents, kPageBytes);
-}
-
-/// Most of a dirty page is unchanged, and loads are cheaper than stores. Word-sized loads also suit
-/// an emulator, which splits wider ones anyway.
-bool GuestMemory::restore_page(PageNumber number, const uint8_t* contents) {
-  auto* live = reinterpret_cast<uint64_t*>(ram_ + number * kPageBytes);
-  const auto* saved = reinterpret_cast<const uint64_t*>(contents);
-  bool changed = false;
-  for (size_t block = 0; block < kPageBytes / 8; block += kBlockWords) {
-    uint64_t difference = 0;
-#pragma GCC unroll 16
-    for (size_t i = block; i < block + kBlockWords; ++i) {
-      difference |= live[i] ^ saved[i];
-      __asm__("" : "+r"(difference));
-    }
-    if (difference == 0) continue;
-    changed = true;
-    std::memcpy(live + block, saved + block, kBlockWords * 8);
-  }
-  return changed;
 }
 
 void GuestMemory::mark_dirty(PageNumber number) {

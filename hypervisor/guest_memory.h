@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/mapping.h"
+#include "hypervisor/page_mender.h"
 #include "hypervisor/ram.h"
 
 namespace reprise {
@@ -13,8 +14,10 @@ class GuestMemory {
  public:
   /// Zeroed RAM with no saved copy, to boot in.
   explicit GuestMemory(uint64_t ram_bytes);
-  /// A copy-on-write view of `saved`, a file that holds all of RAM.
-  GuestMemory(uint64_t ram_bytes, const Fd& saved);
+  /// A copy-on-write view of a file that holds all of RAM, and that is never written.
+  GuestMemory(uint64_t ram_bytes, int saved_file);
+  /// The same for the file that this emulated host was started with.
+  static GuestMemory of_emulated_host(uint64_t ram_bytes);
 
   uint64_t size() const { return ram_bytes_; }
   bool has_saved_copy() const { return saved_ != nullptr; }
@@ -42,18 +45,29 @@ class GuestMemory {
   }
   void write_page(PageNumber number, const uint8_t* contents);
   /// Makes the page equal to `contents`, and returns whether it differed.
-  bool restore_page(PageNumber number, const uint8_t* contents);
+  bool restore_page(PageNumber number, const uint8_t* contents) {
+    return mend_(ram_ + number * kPageBytes, contents);
+  }
   bool restore_page(PageNumber number) { return restore_page(number, saved_page(number)); }
 
   void mark_dirty(PageNumber number);
   const std::vector<PageNumber>& dirty_pages() const { return dirty_; }
   void forget_dirty_pages();
 
-  /// The pages that have ever been touched, in order; all others are as they were mapped.
+  /// For RAM with no saved copy: the pages that have ever been touched, in order.
   std::vector<PageNumber> touched_pages() const;
 
  private:
+  struct Source {
+    int file = -1;
+    int sharing = 0;
+    uint64_t live_offset = 0;
+    uint64_t saved_offset = 0;
+  };
+  GuestMemory(uint64_t ram_bytes, const Source& source);
+
   uint64_t ram_bytes_;
+  PageMender mend_ = fastest_page_mender();
   Mapping reservation_;
   uint8_t* ram_;
   uint8_t* saved_ = nullptr;

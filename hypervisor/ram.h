@@ -33,6 +33,11 @@ inline std::optional<uint64_t> ram_offset(PhysicalAddress address, uint64_t size
   return offset;
 }
 
+inline PhysicalAddress address_of_page(PageNumber number) {
+  const uint64_t offset = number * kPageBytes;
+  return {offset < kLowRamLimit ? offset : offset + (kHighRamStart - kLowRamLimit)};
+}
+
 bool is_zero_page(const uint8_t* page);
 
 /// The pages of a guest's RAM that are not zero.

@@ -63,6 +63,10 @@ struct Testcase {
   /// runs that prefix only once.
   uint32_t shared_prefix = 0;
 
+  bool is_only_input() const {
+    return schedule.priorities.empty() && schedule.switches.empty() && faults.empty() &&
+           entropy == 0;
+  }
   bool operator==(const Testcase& other) const {
     return input == other.input && schedule == other.schedule && faults == other.faults &&
            entropy == other.entropy;

@@ -32,8 +32,14 @@ uint32_t Resetter::reset(CpuChanges changes, Omission omission) {
     ring_.protect_all();
     memory_.forget_dirty_pages();
     age_ = {};
+    ++generation_;
   }
   return changed;
+}
+
+void Resetter::count_undone_runs(uint32_t runs, std::span<const size_t> changed) {
+  age_.advance(runs, memory_.dirty_pages().size());
+  for (const size_t index : changed) age_.saw_change(index);
 }
 
 bool Resetter::restore_page(PageNumber page) {
@@ -81,7 +87,7 @@ uint64_t Resetter::ram_hash() {
 
 std::vector<std::string> Resetter::differences_from_snapshot() {
   std::vector<std::string> found = differences(vcpu_.save(), cpu_);
-  for (const PageNumber page : memory_.touched_pages()) {
+  for (PageNumber page = 0; page < memory_.size() / kPageBytes; ++page) {
     if (memory_.differs_from_saved(page)) found.push_back(fmt::format("page {:#x}", page));
   }
   return found;

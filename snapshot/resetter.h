@@ -25,6 +25,13 @@ class Resetter {
   /// Returns the number of pages that differed, which does not depend on earlier runs.
   uint32_t reset(CpuChanges changes, Omission omission = Omission::nothing);
 
+  /// Brings GuestMemory::dirty_pages up to date.
+  void collect_dirty_pages() { ring_.collect(); }
+  /// For runs that the guest has undone itself: `changed` indexes GuestMemory::dirty_pages.
+  void count_undone_runs(uint32_t runs, std::span<const size_t> changed);
+  /// Counts how often the hot set has been started afresh. In between it only grows.
+  uint64_t generation() const { return generation_; }
+
   /// From now on, resets return to the guest's present state.
   void take_increment();
   /// Forgets that state, and resets to the snapshot.
@@ -49,6 +56,7 @@ class Resetter {
   CpuState cpu_;
   std::optional<Increment> increment_;
   HotSetAge age_;
+  uint64_t generation_ = 0;
 };
 
 }  // namespace reprise

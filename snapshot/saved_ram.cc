@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agents/abi/host_window.h"
 #include "base/error.h"
 
 namespace reprise {
@@ -10,8 +11,8 @@ namespace reprise {
 SavedRam::SavedRam(uint64_t ram_bytes)
     : ram_bytes_(ram_bytes),
       file_(Fd::checked(::memfd_create("snapshot", MFD_CLOEXEC), "memfd_create")) {
-  if (::ftruncate(file_.get(), static_cast<off_t>(ram_bytes)) < 0)
-    throw_errno("cannot size guest RAM");
+  // An emulated host takes a file of this size only.
+  if (::ftruncate(file_.get(), REPRISE_GUEST_RAM_BYTES) < 0) throw_errno("cannot size guest RAM");
 }
 
 void SavedRam::put(std::span<const PageNumber> pages, ByteView contents) {

@@ -5,7 +5,7 @@
 
 namespace reprise {
 
-/// A snapshot's RAM as a sparse file in memory, for GuestMemory to map.
+/// A snapshot's RAM as a sparse file in memory, which every worker maps.
 class SavedRam {
  public:
   explicit SavedRam(uint64_t ram_bytes);
@@ -14,7 +14,7 @@ class SavedRam {
   void put(std::span<const PageNumber> pages, ByteView contents);
 
   uint64_t size() const { return ram_bytes_; }
-  const Fd& file() const { return file_; }
+  int file() const { return file_.get(); }
 
  private:
   uint64_t ram_bytes_;

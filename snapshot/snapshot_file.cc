@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
+#include <memory>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "model/codec.h"
@@ -144,12 +146,23 @@ void SnapshotFile::read_header() {
              decode(header.cpu())};
 }
 
-Snapshot SnapshotFile::read() const {
-  Snapshot snapshot = header_;
-  const uint64_t size = snapshot.ram.pages.size() * kPageBytes;
-  snapshot.ram.contents = unpack(kRam, std::min(size, snapshot.ram.ram_bytes));
-  if (snapshot.ram.contents.size() != size) refuse("the snapshot is corrupt (pages are missing)");
-  return snapshot;
+SavedRam SnapshotFile::read_ram() const {
+  constexpr size_t kPagesAtOnce = 256;
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream(ZSTD_createDCtx(),
+                                                                    ZSTD_freeDCtx);
+  ZSTD_inBuffer frame{bytes_.data() + parts_[kRam].first, parts_[kRam].second};
+  SavedRam ram(header_.ram.ram_bytes);
+  Bytes contents(kPagesAtOnce * kPageBytes);
+  for (std::span<const PageNumber> rest = header_.ram.pages; !rest.empty();) {
+    const size_t count = std::min(kPagesAtOnce, rest.size());
+    ZSTD_outBuffer out{contents.data(), count * kPageBytes};
+    if (ZSTD_isError(ZSTD_decompressStream(stream.get(), &out, &frame)) || out.pos != out.size) {
+      refuse("the snapshot is corrupt (pages are missing)");
+    }
+    ram.put(rest.first(count), ByteView(contents).first(out.size));
+    rest = rest.subspan(count);
+  }
+  return ram;
 }
 
 GuestPrograms SnapshotFile::read_programs() const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "snapshot/saved_ram.h"
 #include "snapshot/snapshot.h"
 
 namespace reprise {
@@ -34,7 +35,7 @@ class SnapshotFile {
   /// Everything but RamImage::contents.
   const Snapshot& header() const { return header_; }
 
-  Snapshot read() const;
+  SavedRam read_ram() const;
   GuestPrograms read_programs() const;
 
  private:

@@ -13,6 +13,11 @@
 /* A physical address above all RAM. */
 #define REPRISE_WINDOW_ADDRESS (256ULL << 30)
 #define REPRISE_WINDOW_BYTES (16ULL << 20)
+/* Two copy-on-write views of a snapshot's RAM, whose pages all hosts share until they write them.
+ */
+#define REPRISE_GUEST_RAM_BYTES (8ULL << 30)
+#define REPRISE_LIVE_RAM_ADDRESS (REPRISE_WINDOW_ADDRESS + REPRISE_GUEST_RAM_BYTES)
+#define REPRISE_SAVED_RAM_ADDRESS (REPRISE_LIVE_RAM_ADDRESS + REPRISE_GUEST_RAM_BYTES)
 #define REPRISE_DOORBELL_NAME "ttyS1"
 /* An environment variable that is set inside. */
 #define REPRISE_HOST_MARKER "REPRISE_IN_EMULATED_HOST"

@@ -221,4 +221,5 @@ struct reprise_control {
   uint8_t output[REPRISE_CONSOLE_BYTES];
   uint8_t roles[REPRISE_MAX_TIDS]; /* By thread id. */
   uint32_t boundaries[REPRISE_MAX_BOUNDARIES];
+  uint32_t can_burst; /* See agents/abi/burst.h. */
 };

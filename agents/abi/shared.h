@@ -63,6 +63,13 @@ struct reprise_shared {
   struct reprise_comparison comparisons[REPRISE_MAX_COMPARISONS];
 };
 
+/* A counter and how often it was hit: see Feature in model/outcome.h. */
+static inline uint32_t reprise_feature_of(uint32_t counter, uint8_t hits) {
+  static const uint8_t kFewHits[32] = {0, 0, 1, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4,
+                                       5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5};
+  return counter * 8 + (hits < 32 ? kFewHits[hits] : 6U + hits / 128U);
+}
+
 /* Hooks are at least five bytes apart, so nearby sites get distinct, nearby slots. */
 static inline uint32_t reprise_site_slot(uint64_t site) {
   const uint64_t kind = site >> 48;

@@ -27,10 +27,17 @@ void stop_for_host(enum reprise_stop reason, const struct task* task);
 __attribute__((noreturn)) void end_run(enum reprise_stop reason, int code);
 __attribute__((noreturn)) void finish_run(void);
 void take_snapshot(enum reprise_entry entry);
+/* Goes back to where every run starts. Memory is as it was at the snapshot. */
+__attribute__((noreturn)) void start_run_again(void);
 /* See REPRISE_CALL_BOUNDARY. */
 bool pass_boundary(uint64_t offset);
 bool in_harness_process(void);
 bool harness_may_exit(void);
+
+/* burst.c */
+void prepare_bursts(void);
+/* Call when a run has finished with no kernel_work. Returns only if the host is to see its end. */
+void continue_burst(void);
 
 /* clock.c */
 /* Turns the edges executed since the last call into time. */

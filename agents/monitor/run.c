@@ -13,6 +13,7 @@ IMPORT(void, crng_reseed, (void));
 static const uint64_t kRestBeforeSnapshotUs = 50000;
 static const uint64_t kLongestRestNs = 20000000;
 
+static void* run_start[5]; /* For __builtin_setjmp. */
 static uint32_t harness_pid;
 static enum reprise_entry harness_entry;
 static _Alignas(64) uint8_t snapshot_vector_state[1024];
@@ -36,6 +37,7 @@ void finish_run(void) {
   /* With these put back here, a run that made no system call needs no ioctl but KVM_RUN. */
   if (REPRISE_HEADER->running && !REPORT->kernel_work) {
     __asm__ volatile("xrstor64 %0" : : "m"(snapshot_vector_state), "a"(-1), "d"(-1));
+    continue_burst();
   }
   end_run(REPRISE_STOP_FINISHED, 0);
 }
@@ -78,6 +80,11 @@ static void forget_boot(void) {
   }
 }
 
+void start_run_again(void) {
+  __asm__ volatile(FLUSH_TLB ::: "rax", "memory");
+  __builtin_longjmp(run_start, 1);
+}
+
 void take_snapshot(enum reprise_entry entry) {
   if (REPRISE_HEADER->running) return;
   harness_pid = pid_of(current_task());
@@ -92,9 +99,13 @@ void take_snapshot(enum reprise_entry entry) {
   forget_boot();
   __asm__ volatile("xsave64 %0" : "+m"(snapshot_vector_state) : "a"(-1), "d"(-1));
 
-  /* Every run starts after this hlt. */
+  prepare_bursts();
+
+  /* Every run starts after this. */
   REPORT->stop = REPRISE_STOP_SNAPSHOT;
-  __asm__ volatile("hlt;" FLUSH_TLB ::: "rax", "memory");
+  if (__builtin_setjmp(run_start) == 0) {
+    __asm__ volatile("hlt;" FLUSH_TLB ::: "rax", "memory");
+  }
   REPORT->stop = REPRISE_STOP_NONE;
 
   if (CONTROL->orders.entropy != 0) {

@@ -128,8 +128,20 @@ std::vector<Testcase> endings_of_prefixes() {
   return testcases;
 }
 
+/// Few of them make a system call, so most can run in bursts.
+std::vector<Testcase> computations() {
+  Rng rng(3);
+  std::vector<Testcase> testcases(kRepeats);
+  for (Testcase& testcase : testcases) {
+    if (rng.one_in(200)) testcase.input.push_back('g');
+    for (size_t count = rng.below(200); count > 0; --count)
+      testcase.input.push_back(rng.below('a'));
+  }
+  return testcases;
+}
+
 Check check_speed(Executor& executor) {
-  const std::vector<Testcase> batch(64);
+  const std::vector<Testcase> batch(256);
   const auto start = std::chrono::steady_clock::now();
   std::chrono::duration<double> elapsed{};
   size_t runs = 0;
@@ -150,6 +162,7 @@ std::vector<Check> qualify_host(const std::string& accel) {
   const Outcome first = engine.run(every_activity(), kStrictOptions);
   check_repeats(engine, first, checks);
   checks.push_back(check_short_cut("incremental", engine, endings_of_prefixes()));
+  checks.push_back(check_short_cut("bursts", engine, computations()));
   check_resets(engine, checks);
 
   const bool portable = is_same_run(session.new_worker()->run(every_activity()), first);

@@ -15,18 +15,18 @@
 namespace reprise {
 namespace {
 
+Fd open_host_device(const char* path) {
+  return Fd::checked(::open(path, O_RDWR | O_NOCTTY | O_CLOEXEC), path);
+}
+
 class InnerChannel final : public WindowChannel {
  public:
   InnerChannel()
-      : window_(REPRISE_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-                open_device("/dev/mem").get(), REPRISE_WINDOW_ADDRESS),
-        doorbell_(open_device("/dev/" REPRISE_DOORBELL_NAME)) {}
+      : window_(REPRISE_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, open_host_memory().get(),
+                REPRISE_WINDOW_ADDRESS),
+        doorbell_(open_host_device("/dev/" REPRISE_DOORBELL_NAME)) {}
 
  private:
-  static Fd open_device(const char* path) {
-    return Fd::checked(::open(path, O_RDWR | O_NOCTTY | O_CLOEXEC), path);
-  }
-
   reprise_window& window() { return *reinterpret_cast<reprise_window*>(window_.data()); }
   reprise_ring& outgoing() override { return window().outward; }
   reprise_ring& incoming() override { return window().inward; }
@@ -46,12 +46,13 @@ class InnerChannel final : public WindowChannel {
 
 }  // namespace
 
-std::unique_ptr<Channel> open_host_channel() {
-  // Anywhere else, the window's address is somebody's real memory.
-  if (std::getenv(REPRISE_HOST_MARKER) == nullptr) {
-    throw UsageError("this command runs only inside the emulated host");
-  }
-  return std::make_unique<InnerChannel>();
+bool in_emulated_host() { return std::getenv(REPRISE_HOST_MARKER) != nullptr; }
+
+Fd open_host_memory() {
+  if (!in_emulated_host()) throw UsageError("this command runs only inside the emulated host");
+  return open_host_device("/dev/mem");
 }
+
+std::unique_ptr<Channel> open_host_channel() { return std::make_unique<InnerChannel>(); }
 
 }  // namespace reprise

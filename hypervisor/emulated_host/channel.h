@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/bytes.h"
+#include "base/fd.h"
 
 namespace reprise {
 
@@ -18,6 +18,12 @@ class Channel {
   virtual void send(ByteView message) = 0;
   virtual Bytes receive() = 0;
 };
+
+bool in_emulated_host();
+
+/// The emulated host's physical memory. Throws UsageError anywhere else, where the addresses of
+/// agents/abi/host_window.h are somebody's real memory.
+Fd open_host_memory();
 
 /// The inner end, for the program that an EmulatedHost started. Open it once.
 std::unique_ptr<Channel> open_host_channel();

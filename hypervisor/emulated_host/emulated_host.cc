@@ -61,7 +61,8 @@ EmulatedHost::EmulatedHost(const EmulatedHostOptions& options) {
                      .kernel_modules = options.kernel_modules,
                      .folder = options.cache_folder / "hosts",
                      .ram_bytes = host_ram_bytes(options.memory_bytes),
-                     .libraries = libraries})
+                     .libraries = libraries,
+                     .guest_ram_file = options.guest_ram_file})
               .resume();
   log_debug("the emulated host is up");
   for (const fs::path& program : programs) request_program(*qemu_, program, program);

@@ -18,6 +18,8 @@ struct EmulatedHostOptions {
   fs::path cache_folder;    ///< Booted hosts are kept in its folder `hosts`.
   /// What the command may use, guests and files included. Only pages that it touches cost memory.
   uint64_t memory_bytes = uint64_t{1} << 30;
+  /// A file of REPRISE_GUEST_RAM_BYTES for GuestMemory::of_emulated_host. It is never written.
+  int guest_ram_file = -1;
 
   /// The first word is the absolute path of a program on this machine, which is copied to the same
   /// path inside, with its shared libraries. It runs as root in /tmp.

@@ -60,8 +60,10 @@ std::vector<std::string> qemu_command(uint64_t ram_bytes) {
       // avoid `rep movsb`, which is emulated a byte at a time. MPX and protection keys are more
       // state to switch at each exit. Without ACPI, Linux needs the PIC wired straight to the CPU.
       "-cpu", "max,la57=off,erms=off,fsrm=off,mpx=off,pku=off,apic=off",
-      "-m", fmt::format("{}B,slots=1,maxmem={}B", ram_bytes, 2 * REPRISE_WINDOW_ADDRESS),
+      "-m", fmt::format("{}B,slots=3,maxmem={}B", ram_bytes, 2 * REPRISE_WINDOW_ADDRESS),
       "-device", fmt::format("pc-dimm,memdev=window,addr={}", REPRISE_WINDOW_ADDRESS),
+      "-device", fmt::format("pc-dimm,memdev=live,addr={}", REPRISE_LIVE_RAM_ADDRESS),
+      "-device", fmt::format("pc-dimm,memdev=saved,addr={}", REPRISE_SAVED_RAM_ADDRESS),
       "-serial", "chardev:console",
       "-serial", "chardev:doorbell",
       "-mon", "chardev=control,mode=control"};
@@ -83,18 +85,23 @@ Qemu::Qemu(const QemuOptions& options) : console_(memory_file("console", 0)) {
     command.push_back(fmt::format("memory-backend-file,id={},mem-path=/proc/self/fd/{},size={},{}",
                                   id, file, ::lseek(file, 0, SEEK_END), sharing));
   };
-  add_memory("ram", options.ram_file, options.write_ram_file ? "share=on" : "reserve=off");
+  const Fd no_guest = memory_file("no guest", REPRISE_GUEST_RAM_BYTES);
+  const int guest_ram = options.guest_ram_file < 0 ? no_guest.get() : options.guest_ram_file;
+  const char* sharing = options.write_ram_file ? "share=on" : "reserve=off";
+  add_memory("ram", options.ram_file, sharing);
+  add_memory("live", guest_ram, sharing);
+  add_memory("saved", guest_ram, sharing);
   add_memory("window", window.get(), "share=on");
   command.insert(command.end(),
                  {"-chardev", "file,id=console,path=/proc/self/fd/2,append=on",  //
                   "-chardev", fmt::format("socket,id=doorbell,fd={}", doorbell.get()), "-chardev",
                   fmt::format("socket,id=control,fd={}", control.get())});
-  process_.emplace(
-      SpawnOptions{.command = command,
-                   .output_fd = console_.get(),
-                   .error_fd = console_.get(),
-                   .inherited_fds = {options.ram_file, window.get(), doorbell.get(), control.get()},
-                   .own_process_group = true});
+  process_.emplace(SpawnOptions{
+      .command = command,
+      .output_fd = console_.get(),
+      .error_fd = console_.get(),
+      .inherited_fds = {options.ram_file, guest_ram, window.get(), doorbell.get(), control.get()},
+      .own_process_group = true});
 }
 
 void Qemu::save(const Fd& file) { migrate("migrate", file); }

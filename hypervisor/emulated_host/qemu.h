@@ -12,6 +12,7 @@ namespace reprise {
 struct QemuOptions {
   std::vector<std::string> command;  ///< From qemu_command(), plus what to boot.
   int ram_file = -1;
+  int guest_ram_file = -1;  ///< See EmulatedHostOptions.
   /// A machine that will be saved writes its RAM to the file; a resumed one keeps changes private.
   bool write_ram_file = false;
 };

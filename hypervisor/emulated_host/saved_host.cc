@@ -18,7 +18,7 @@
 namespace reprise {
 namespace {
 
-constexpr size_t kSavedHostsKept = 4;
+constexpr size_t kSavedHostsKept = 6;
 constexpr std::chrono::seconds kBootPatience{300};
 constexpr std::chrono::seconds kResumePatience{60};
 
@@ -82,7 +82,8 @@ std::unique_ptr<Qemu> SavedHost::resume() const {
 
 std::unique_ptr<Qemu> SavedHost::resume_once(bool discard_saved) const {
   const Files files = open_or_create(discard_saved);
-  QemuOptions machine{.command = command_, .ram_file = files.ram.get()};
+  QemuOptions machine{
+      .command = command_, .ram_file = files.ram.get(), .guest_ram_file = options_.guest_ram_file};
   // Booting added this ROM to the machine.
   machine.command.insert(machine.command.end(),
                          {"-option-rom", "linuxboot_dma.bin", "-incoming", "defer"});

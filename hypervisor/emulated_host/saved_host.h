@@ -17,6 +17,7 @@ struct SavedHostOptions {
   uint64_t ram_bytes = 0;
   /// Saved with the machine, because they are large and outlast many builds of a program.
   LibraryFiles libraries;
+  int guest_ram_file = -1;  ///< For the resumed machine; no part of what is saved.
 };
 
 /// An emulated host that was booted once and saved, so that later ones start in a moment.

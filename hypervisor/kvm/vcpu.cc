@@ -143,6 +143,13 @@ CpuPosition Vcpu::position() {
   return {(shared().s.regs.sregs.cs.selector & 3) == 3, regs.rip};
 }
 
+PhysicalAddress Vcpu::page_tables() {
+  settle();
+  kvm_sregs sregs{};
+  REPRISE_IOCTL(fd_, KVM_GET_SREGS, &sregs);
+  return {sregs.cr3};
+}
+
 void Vcpu::jump_to(uint64_t rip) {
   settle();
   kvm_regs regs{};

@@ -36,6 +36,7 @@ class Vcpu {
   Exit run();
 
   CpuPosition position();
+  PhysicalAddress page_tables();
   void jump_to(uint64_t rip);
   /// Host-specific bits are normalised, so a state can be compared and moved to another host.
   CpuState save();

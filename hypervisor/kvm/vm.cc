@@ -80,6 +80,12 @@ void Vm::enable_dirty_ring() {
   enable_capability(fd_, KVM_CAP_DIRTY_LOG_RING, dirty_ring_entries_ * sizeof(kvm_dirty_gfn));
 }
 
+void Vm::add_scratch_memory(PhysicalAddress address, const Mapping& memory) const {
+  kvm_userspace_memory_region region{2, 0, address.value, memory.size(),
+                                     reinterpret_cast<uintptr_t>(memory.data())};
+  REPRISE_IOCTL(fd_, KVM_SET_USER_MEMORY_REGION, &region);
+}
+
 void Vm::add_memory(const GuestMemory& memory) {
   const uint32_t flags = memory.has_saved_copy() ? KVM_MEM_LOG_DIRTY_PAGES : 0;
   const uint64_t low_bytes = std::min(memory.size(), kLowRamLimit);

@@ -34,6 +34,29 @@ TEST(GuestMemory, WritesThroughSurviveAReset) {
   EXPECT_EQ(memory.read<uint8_t>({kPageBytes}), 6);
 }
 
+TEST(GuestMemory, WorkersOnOneSnapshotDoNotSeeEachOther) {
+  const SavedRam saved(16 * kMib);
+  GuestMemory one(saved.size(), saved.file());
+  const GuestMemory other(saved.size(), saved.file());
+  one.write({0}, Bytes{1});
+  one.write_through({1}, 5);
+  EXPECT_EQ(other.read<uint16_t>({0}), 0);
+  EXPECT_EQ(other.saved_page(0)[1], 0);
+}
+
+TEST(PageMender, MendsAChangeAtEveryOffset) {
+  const Bytes saved(kPageBytes, 3);
+  for (const PageMender mend : {mend_page_by_words, fastest_page_mender()}) {
+    Bytes live = saved;
+    for (uint8_t& byte : live) {
+      ++byte;
+      ASSERT_TRUE(mend(live.data(), saved.data()));
+      ASSERT_EQ(byte, 3);
+    }
+    EXPECT_FALSE(mend(live.data(), saved.data()));
+  }
+}
+
 TEST(GuestMemory, AddressesOutsideRamReadAsNothing) {
   GuestMemory memory(kLowRamLimit + kMib);
   memory.write({kHighRamStart}, Bytes{1});

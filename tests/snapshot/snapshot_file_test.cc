@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
+#include "hypervisor/guest_memory.h"
 
 namespace reprise {
 namespace {
@@ -31,9 +32,12 @@ TEST_F(SnapshotFileTest, KeepsEverythingButZeroPages) {
   const GuestPrograms programs = {{"/bin/a", to_bytes("program")}};
   write_snapshot(path_, snapshot_, programs);
   const SnapshotFile file(path_);
-  const Snapshot read = file.read();
+  const Snapshot& read = file.header();
   EXPECT_THAT(read.ram.pages, testing::ElementsAre(5, 6, kLowRamLimit / kPageBytes));
-  EXPECT_EQ(read.ram.contents, snapshot_.ram.contents);
+  const SavedRam ram = file.read_ram();
+  const GuestMemory memory(ram.size(), ram.file());
+  EXPECT_EQ(memory.read<uint16_t>({0x6000}), 7);
+  EXPECT_EQ(text_of(memory.view({kHighRamStart}, 4)), "high");
   EXPECT_THAT(differences(read.cpu, snapshot_.cpu), testing::IsEmpty());
   EXPECT_EQ(read.cpu.profile.size(), snapshot_.cpu.profile.size());
   EXPECT_EQ(read.settings.faults, snapshot_.settings.faults);
