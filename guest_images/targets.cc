@@ -62,6 +62,13 @@ std::optional<Manifest> target_at(const fs::path& path, const std::string& varia
                    "`reprise cc`");
 }
 
+/// Where ",VARIABLE=VALUE" first stands in a target that is no file.
+size_t start_of_settings(const std::string& target) {
+  const size_t equals = target.find('=');
+  return equals == std::string::npos || is_present(target) ? std::string::npos
+                                                           : target.rfind(',', equals);
+}
+
 }  // namespace
 
 std::vector<BundledTarget> bundled_targets() {
@@ -76,17 +83,20 @@ std::vector<BundledTarget> bundled_targets() {
   return targets;
 }
 
-Manifest find_target(const std::string& target) {
-  if (std::optional<Manifest> manifest = target_at(target, "")) return *manifest;
+Manifest find_target(const std::string& written) {
+  const std::string target = written.substr(0, start_of_settings(written));
+  const std::string settings = written.substr(target.size());
+  if (std::optional<Manifest> manifest = target_at(target, settings)) return *manifest;
   if (const size_t colon = target.rfind(':'); colon != std::string::npos) {
-    if (auto manifest = target_at(target.substr(0, colon), target.substr(colon + 1))) {
+    if (auto manifest = target_at(target.substr(0, colon), target.substr(colon + 1) + settings)) {
       return *manifest;
     }
   }
   Words names;
   if (target.find('/') == std::string::npos) {
     for (const BundledTarget& bundled : bundled_targets()) {
-      if (bundled.name == target) return read_manifest(bundled.manifest, bundled.variant);
+      if (bundled.name == target)
+        return read_manifest(bundled.manifest, bundled.variant + settings);
       names.push_back(bundled.name);
     }
   }

@@ -18,6 +18,31 @@ class Substitution {
     for (const TomlValue& item : table.items) variables_[item.key] = item;
   }
 
+  /// Gives a variable that is defined a new value of its type. A list's items have spaces between.
+  void set(std::string_view setting) {
+    const size_t equals = setting.find('=');
+    const std::string name(setting.substr(0, equals));
+    const auto found = variables_.find(name);
+    if (equals == std::string_view::npos || found == variables_.end()) {
+      throw UsageError(fmt::format("{}: `{}` sets no variable; {}", file_.native(), setting,
+                                   suggestion_for(name, names())));
+    }
+    TomlValue& value = found->second;
+    const std::string_view text = setting.substr(equals + 1);
+    if (value.type == TomlValue::Type::string) {
+      value.text = text;
+    } else if (value.type == TomlValue::Type::list) {
+      value.items.clear();
+      for (const std::string_view word : split_text(text, ' ')) {
+        if (word.empty()) continue;
+        value.items.push_back({.type = TomlValue::Type::string, .text = std::string(word)});
+      }
+    } else {
+      reject_value(file_, value,
+                   fmt::format("`{}` is no string or list, so a TARGET cannot set it", name));
+    }
+  }
+
   void apply(TomlValue& value) const {
     value.key = replace_in(value.key, value);
     if (value.type == TomlValue::Type::string) {
@@ -43,12 +68,16 @@ class Substitution {
   }
 
  private:
+  Words names() const {
+    Words known;
+    for (const auto& [name, value] : variables_) known.push_back(name);
+    return known;
+  }
+
   const TomlValue& look_up(const std::string& name, const TomlValue& user) const {
     if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
-    Words names;
-    for (const auto& [known, value] : variables_) names.push_back(known);
     reject_value(file_, user,
-                 fmt::format("unknown variable `{}`; {}", name, suggestion_for(name, names)));
+                 fmt::format("unknown variable `{}`; {}", name, suggestion_for(name, names())));
   }
 
   std::string replace_in(std::string text, const TomlValue& user) const {
@@ -78,12 +107,14 @@ Words variant_names(const fs::path& file, const TomlValue& document) {
 TomlValue select_variant(const fs::path& file, TomlValue document, std::string variant) {
   const ManifestTable top(file, document, "the manifest", {});
   const Words names = variant_names(file, document);
+  const std::string settings = variant.substr(std::min(variant.find(','), variant.size()));
+  variant.resize(variant.size() - settings.size());
   if (variant.empty() && !names.empty()) variant = names[0];
   if (!variant.empty() && std::ranges::find(names, variant) == names.end()) {
     throw UsageError(fmt::format("{} has no variant `{}`; {}", file.native(), variant,
                                  suggestion_for(variant, names)));
   }
-  if (variant.empty() && !top.has("variables")) return document;
+  if (variant.empty() && settings.empty() && !top.has("variables")) return document;
 
   Substitution substitution(file);
   substitution.define(top.table("variables").value());
@@ -93,6 +124,9 @@ TomlValue select_variant(const fs::path& file, TomlValue document, std::string v
     substitution.define(top.table("variants").table(variant).value());
     substitution.define({.items = {name}});
     document.items.push_back(name);
+  }
+  for (const std::string_view setting : split_text(settings, ',')) {
+    if (!setting.empty()) substitution.set(setting);
   }
   std::erase_if(document.items, [](const TomlValue& item) {
     return item.key == "variables" || item.key == "variants";
