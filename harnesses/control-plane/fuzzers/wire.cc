@@ -1,0 +1,247 @@
+#include "wire.h"
+
+#include <secp256k1_recovery.h>
+
+#include "../identity.h"
+
+namespace plane {
+namespace {
+
+using kit::object;
+using kit::quote;
+
+constexpr char kBuildId[] = "fuzzed";
+constexpr size_t kKeptConnections = 3;
+
+bool speaks_formation() { return kit::option("dialect") == "formation"; }
+
+/// Formation replaces an account whole, so a grant starts from what was last read.
+kit::Json last_accounts;
+
+struct Service {
+  Service(const std::string& address, int port)
+      : remote(address.substr(0, address.find(':')), port),
+        local("127.0.0.1", port, {.quiet = true}) {}
+  explicit Service(const std::string& address)
+      : Service(address, atoi(address.c_str() + address.find(':') + 1)) {}
+
+  kit::Http remote;
+  kit::Http local;
+};
+
+Service& state_store() {
+  static Service service(kit::option("state", "10.0.0.254:3004"));
+  return service;
+}
+
+Service& vm_manager() {
+  static Service service(kit::option("vmm", "10.0.0.254:3002"));
+  return service;
+}
+
+const secp256k1_context* curve() {
+  static const secp256k1_context* context = secp256k1_context_create(SECP256K1_CONTEXT_SIGN);
+  return context;
+}
+
+uint8_t* bytes_of(std::string& text) { return reinterpret_cast<uint8_t*>(text.data()); }
+
+std::string sha256(const std::string& text) {
+  std::string digest(kDigestBytes, '\0');
+  hash_sha256(text.data(), text.size(), bytes_of(digest));
+  return digest;
+}
+
+/// The keys are the numbers 1, 2 and so on.
+std::string secret_key_of(User user) { return std::string(31, '\0') + static_cast<char>(user + 1); }
+
+std::string instance_body(const Action& action, const char* status) {
+  const std::string start =
+      kit::format(R"({"instance_id":%s,"instance_owner":"%s","build_id":"%s","status":"%s")",
+                  quote(action.vm).c_str(), address_of(action.actor).c_str(), kBuildId, status);
+  return start + R"(,"node_id":"n","formnet_ip":null,"dns_record":null,"created_at":0,)"
+                 R"("updated_at":0,"last_snapshot":0,"host_region":"r","resources":{"vcpus":1,)"
+                 R"("memory_mb":512,"bandwidth_mbps":100,"gpu":null},"cluster":{"members":{},)"
+                 R"("scaling_policy":null,"template_instance_id":null,)"
+                 R"("session_affinity_enabled":false},"formfile":"","snapshots":null,"metadata":{)"
+                 R"("tags":[],"description":"","annotations":{"deployed_by":"","network_id":0,)"
+                 R"("build_commit":null},"security":{"encryption":{"is_encrypted":false,)"
+                 R"("scheme":null},"tee":false,"hsm":false},"monitoring":{)"
+                 R"("logging_enabled":false,"metrics_endpoint":""}}})";
+}
+
+std::string grant_body(const Action& action) {
+  const std::string& grantee = address_of(action.other);
+  std::string owned = "[]";
+  std::string grants;
+  if (action.level != kNoAccess || !speaks_formation()) {
+    grants = quote(action.vm) + ':' + quote(kLevelNames[action.level]);
+  }
+  for (const kit::Json& account : last_accounts.items()) {
+    if (account["address"].text() != grantee) continue;
+    owned = account["owned_instances"].dump();
+    for (const kit::Json& grant : account["authorized_instances"].items()) {
+      if (grant.key() == action.vm) continue;
+      grants.append(grants.empty() ? "" : ",").append(quote(grant.key()) + ':' + grant.dump());
+    }
+  }
+  return object({{"Update", object({{"address", quote(grantee)},
+                                    {"owned_instances", owned},
+                                    {"authorized_instances", '{' + grants + '}'}})}});
+}
+
+kit::Request to_state_store(const Action& action) {
+  const std::string actor = quote(address_of(action.actor));
+  switch (action.verb) {
+    case Verb::create:
+      return {"POST", "/v1/instance/create", instance_body(action, "Building")};
+    case Verb::boot:
+    case Verb::start:
+      return {"POST", "/v1/instance/update", instance_body(action, "Started")};
+    case Verb::stop:
+      return {"POST", "/v1/instance/update", instance_body(action, "Stopped")};
+    case Verb::remove:
+      return {"POST", "/v1/instance/" + action.vm + "/delete"};
+    case Verb::get:
+      return {"GET", "/v1/instance/" + action.vm + "/get"};
+    case Verb::transfer:
+      return {"POST", "/v1/account/transfer-ownership",
+              object({{"TransferOwnership", object({{"from_address", actor},
+                                                    {"to_address", quote(address_of(action.other))},
+                                                    {"instance_id", quote(action.vm)}})}})};
+    case Verb::grant:
+      return {"POST", "/v1/account/update", grant_body(action)};
+    case Verb::open:
+      return {"POST", "/v1/account/create", object({{"Create", object({{"address", actor}})}})};
+    case Verb::close:
+      return {"POST", "/v1/account/delete", object({{"Delete", actor}})};
+  }
+  abort();
+}
+
+kit::Request to_vm_manager(const Action& action) {
+  const std::string vm = quote(action.vm);
+  if (action.verb == Verb::create) {
+    const std::string owner = quote(address_of(action.actor));
+    return {"POST", "/v1/create", object({{"name", vm}, {"formfile", "\"\""}, {"owner", owner}})};
+  }
+  if (action.verb == Verb::boot) {
+    return {"POST", "/v1/boot_complete",
+            object({{"name", vm}, {"build_id", quote(kBuildId)}, {"formnet_ip", "\"10.42.0.9\""}})};
+  }
+  constexpr const char* kPaths[] = {"/v1/start", "/v1/stop", "/v1/delete", "/v1/get_vm"};
+  return {"POST", kPaths[static_cast<int>(action.verb) - static_cast<int>(Verb::start)],
+          object({{"id", vm}, {"name", vm}})};
+}
+
+void add_holdings(const kit::Json& account, Records& records) {
+  const std::string address = account["address"].text();
+  for (const kit::Json& id : account["owned_instances"].items()) {
+    records.holdings.push_back({address, id.text(), ""});
+  }
+  for (const kit::Json& grant : account["authorized_instances"].items()) {
+    records.holdings.push_back({address, grant.key(), grant.text()});
+  }
+}
+
+}  // namespace
+
+bool has_vmm() {
+  static const bool has = kit::option("vmm") != "none";
+  return has;
+}
+
+const std::string& address_of(User user) {
+  static std::string addresses[kStranger + 1];
+  if (addresses[user].empty()) {
+    std::string secret = secret_key_of(user);
+    std::string address(kAddressBytes, '\0');
+    secp256k1_pubkey key;
+    if (!secp256k1_ec_pubkey_create(curve(), &key, bytes_of(secret))) abort();
+    address_of_key(&key, bytes_of(address));
+    addresses[user] = kit::hex(address);
+  }
+  return addresses[user];
+}
+
+Call call_for(const Action& action) {
+  const bool to_vmm = has_vmm() && action.verb <= Verb::get;
+  return {to_vmm, to_vmm ? to_vm_manager(action) : to_state_store(action), "", ""};
+}
+
+std::string vm_named_in(Verb verb, const std::string& body) {
+  return kit::Json::parse(body)[verb <= Verb::boot ? "name" : "id"].text();
+}
+
+void sign(Call& call, User signer) {
+  static unsigned nonce = 0;
+  const kit::Request& request = call.request;
+  call.message =
+      kit::format("%u %s ", ++nonce, request.path.c_str()) + kit::hex(sha256(request.body));
+  std::string digest = call.to_vmm ? sha256(call.message) : sha256(sha256(call.message));
+  std::string secret = secret_key_of(signer);
+  secp256k1_ecdsa_recoverable_signature signature;
+  secp256k1_ecdsa_sign_recoverable(curve(), &signature, bytes_of(digest), bytes_of(secret), nullptr,
+                                   nullptr);
+  call.signature.resize(kSignatureBytes);
+  secp256k1_ecdsa_recoverable_signature_serialize_compact(curve(), bytes_of(call.signature),
+                                                          &call.recovery_id, &signature);
+}
+
+void make_twin(Call& call) {
+  // The second half is a scalar, as a secret key is.
+  if (secp256k1_ec_seckey_negate(curve(), bytes_of(call.signature) + 32)) call.recovery_id ^= 1;
+}
+
+kit::Http& service_for(const Call& call) {
+  return (call.to_vmm ? vm_manager() : state_store()).remote;
+}
+
+kit::Request with_signature(const Call& call) {
+  kit::Request request = call.request;
+  if (call.signature.empty()) return request;
+  const std::string signature = kit::hex(call.signature);
+  const std::string recovery_id = kit::format("%d", call.recovery_id);
+  const std::string message = kit::hex(call.message);
+  if (call.to_vmm) {
+    request.headers = {"X-Signature: " + signature, "X-Recovery-Id: " + recovery_id,
+                       "X-Message: " + message};
+  } else {
+    request.headers = {"Authorization: Signature " + signature + '.' + recovery_id + '.' + message};
+  }
+  return request;
+}
+
+void connect_to_vm_services() {
+  state_store().remote.connect(kKeptConnections);
+  if (has_vmm()) vm_manager().remote.connect(kKeptConnections);
+}
+
+bool read_records(Records& records) {
+  // All are asked before any is awaited, which saves changes of process.
+  kit::Http& store = state_store().local;
+  const auto accounts_ticket = store.start({.path = "/v1/account/list"});
+  const auto instances_ticket = store.start(
+      {.path = speaks_formation() ? kit::format("/v1/instance/%s/get_by_build_id", kBuildId)
+                                  : "/v1/instance/list"});
+  const kit::Reply machines = has_vmm() ? vm_manager().local.get("/v1/list") : kit::Reply();
+  const kit::Reply accounts = store.finish(accounts_ticket);
+  const kit::Reply instances = store.finish(instances_ticket);
+  if (!accounts.ok() || !instances.ok() || (has_vmm() && !machines.ok())) return false;
+
+  const kit::Json account_list = accounts.json()["accounts"];
+  if (speaks_formation()) last_accounts = account_list;
+  for (const kit::Json& account : account_list.items()) add_holdings(account, records);
+  const kit::Json all = instances.json();
+  for (const kit::Json& item :
+       (speaks_formation() ? all["Success"]["List"] : all["instances"]).items()) {
+    records.instances.push_back(
+        {item["instance_id"].text(), item["instance_owner"].text(), item["status"].text()});
+  }
+  for (const kit::Json& item : machines.json().items()) {
+    records.machines.push_back({item["id"].text(), "", item["state"].text()});
+  }
+  return true;
+}
+
+}  // namespace plane
