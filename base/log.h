@@ -26,7 +26,7 @@ void log_warning(fmt::format_string<Args...> format, Args&&... args) {
   log_line(LogLevel::warning, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Guest text made safe for a terminal: control bytes other than newline and tab become \xNN.
+/// Guest text made safe to show: broken UTF-8, and controls but newline and tab, become \xNN.
 std::string printable(std::string_view text);
 
 /// The last `count` lines of `text`.
