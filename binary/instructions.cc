@@ -4,6 +4,7 @@
 #include <capstone/capstone.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/error.h"
@@ -40,6 +41,21 @@ size_t end_of_random_opcodes(ByteView code) {
 size_t instruction_length(ByteView code) {
   const auto instruction = decode_minimal(code);
   return instruction ? instruction->length : 0;
+}
+
+bool writes_memory(ByteView code) {
+  ZydisDisassembledInstruction instruction;
+  if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, 0, code.data(), code.size(),
+                                          &instruction))) {
+    return false;
+  }
+  // A call writes the stack too, but faults on the pointer that it reads.
+  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_CALL) return false;
+  return std::ranges::any_of(std::span(instruction.operands, instruction.info.operand_count),
+                             [](const ZydisDecodedOperand& operand) {
+                               return operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                                      (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+                             });
 }
 
 std::vector<HardwareRandomUse> find_hardware_random(const ElfFile& file) {

@@ -12,6 +12,9 @@ inline constexpr size_t kMaxInstructionBytes = 15;
 /// The size of the x86-64 instruction that `code` starts with; 0 if it starts with none.
 size_t instruction_length(ByteView code);
 
+/// Whether the instruction that `code` starts with names memory that it writes.
+bool writes_memory(ByteView code);
+
 struct HardwareRandomUse {
   uint64_t address = 0;
   std::string_view mnemonic;  ///< "rdrand" or "rdseed".

@@ -44,10 +44,10 @@ class Module::File {
 
   const ElfFile& elf() const { return elf_; }
 
-  Stack frames_at(uint64_t address) {
-    if (!dwarf_) return {};
-    if (!sources_) sources_.emplace(dwarf_.get());
-    return sources_->frames_at(address);
+  /// Null without DWARF.
+  SourceIndex* sources() {
+    if (dwarf_ && !sources_) sources_.emplace(dwarf_.get());
+    return sources_ ? &*sources_ : nullptr;
   }
 
   std::optional<UnwindRule> rule_at(uint64_t address) {
@@ -103,10 +103,38 @@ std::optional<uint64_t> Module::address_of_offset(uint64_t offset) const {
   return std::nullopt;
 }
 
+const ElfSegment* Module::code_segment_at(uint64_t address) const {
+  for (const ElfSegment& segment : elf().segments()) {
+    if (segment.type == PT_LOAD && (segment.flags & PF_X) != 0 &&
+        address - segment.address < segment.contents.size()) {
+      return &segment;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<uint64_t> Module::offset_of_code(uint64_t address) const {
+  const ElfSegment* segment = code_segment_at(address);
+  return segment ? std::optional(segment->offset + (address - segment->address)) : std::nullopt;
+}
+
+ByteView Module::code_at(uint64_t address) const {
+  const ElfSegment* segment = code_segment_at(address);
+  return segment ? segment->contents.subspan(address - segment->address) : ByteView();
+}
+
+std::map<std::string, std::vector<LineStart>> Module::line_starts() {
+  SourceIndex* sources = (debug_file_ ? debug_file_ : file_)->sources();
+  if (sources == nullptr) return {};
+  return sources->line_starts();
+}
+
 const Stack& Module::frames_at(uint64_t address) {
   Stack& frames = frames_[address];
   if (!frames.empty()) return frames;
-  frames = (debug_file_ ? debug_file_ : file_)->frames_at(address);
+  if (SourceIndex* sources = (debug_file_ ? debug_file_ : file_)->sources()) {
+    frames = sources->frames_at(address);
+  }
   if (frames.empty()) frames.emplace_back();
   // With line tables alone, DWARF has a C++ function's bare name and only the symbol is qualified.
   const ElfSymbol* symbol = function_at(address);

@@ -27,6 +27,17 @@ class Module {
   /// The address that a byte of the file is loaded at.
   std::optional<uint64_t> address_of_offset(uint64_t offset) const;
 
+  /// The inverse, for the bytes of code.
+  std::optional<uint64_t> offset_of_code(uint64_t address) const;
+  /// From `address` to the end of its segment; empty unless that is code.
+  ByteView code_at(uint64_t address) const;
+
+  /// Null if no symbol covers `address`.
+  const ElfSymbol* function_at(uint64_t address) const;
+
+  /// The statements in its line tables, by source file.
+  std::map<std::string, std::vector<LineStart>> line_starts();
+
   /// The function at `address` and those that it is inlined into; at least one frame.
   const Stack& frames_at(uint64_t address);
 
@@ -37,7 +48,7 @@ class Module {
   class File;
 
   void index_symbols(const ElfFile& file);
-  const ElfSymbol* function_at(uint64_t address) const;
+  const ElfSegment* code_segment_at(uint64_t address) const;
 
   std::string path_;
   std::unique_ptr<File> file_;

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <filesystem>
+#include <optional>
 
 #include "binary/demangle.h"
 
@@ -58,6 +59,19 @@ std::vector<Dwarf_Die> inline_chain(Dwarf_Die function, uint64_t address) {
   return chain;
 }
 
+std::optional<LineStart> statement_at(Dwarf_Line* row) {
+  bool is_statement = false;
+  bool is_end = false;
+  int line = 0;
+  Dwarf_Addr address = 0;
+  dwarf_linebeginstatement(row, &is_statement);
+  dwarf_lineendsequence(row, &is_end);
+  dwarf_lineno(row, &line);
+  dwarf_lineaddr(row, &address);
+  if (!is_statement || is_end || line <= 0) return std::nullopt;
+  return LineStart{address, static_cast<uint32_t>(line)};
+}
+
 }  // namespace
 
 SourceIndex::SourceIndex(Dwarf* dwarf) {
@@ -105,6 +119,8 @@ Stack SourceIndex::frames_at(uint64_t address) {
     dwarf_lineno(line, &number);
     frame.file = source_path(unit->die, dwarf_linesrc(line, nullptr, nullptr));
     frame.line = number;
+    dwarf_linecol(line, &number);
+    frame.column = number;
   }
   const Range* function = find(functions_, address);
   if (function == nullptr) return {frame};
@@ -115,11 +131,37 @@ Stack SourceIndex::frames_at(uint64_t address) {
     frame.function = name_of_die(die);
     frame.inlined = chain.size() > 1;
     frame.never_returns = dwarf_hasattr_integrate(&die, DW_AT_noreturn) != 0;
+    int declared = 0;
+    dwarf_decl_line(&die, &declared);
+    frame.function_line = declared;
     frames.push_back(frame);
     frame.file = call_file(unit->die, die);
     frame.line = number_attribute(die, DW_AT_call_line);
+    frame.column = number_attribute(die, DW_AT_call_column);
   }
   return frames;
+}
+
+std::map<std::string, std::vector<LineStart>> SourceIndex::line_starts() {
+  std::map<std::string, std::vector<LineStart>> starts;
+  std::set<Dwarf_Off> seen;
+  for (auto& [unused, unit] : units_) {
+    Dwarf_Lines* rows = nullptr;
+    size_t count = 0;
+    if (!seen.insert(dwarf_dieoffset(&unit.die)).second) continue;
+    if (dwarf_getsrclines(&unit.die, &rows, &count) != 0) continue;
+    std::map<const char*, std::vector<LineStart>*> lists;
+    for (size_t i = 0; i < count; ++i) {
+      Dwarf_Line* row = dwarf_onesrcline(rows, i);
+      const std::optional<LineStart> start = statement_at(row);
+      if (!start || find(units_, start->address) == nullptr) continue;
+      const char* name = dwarf_linesrc(row, nullptr, nullptr);
+      std::vector<LineStart>*& list = lists[name];
+      if (list == nullptr) list = &starts[source_path(unit.die, name)];
+      list->push_back(*start);
+    }
+  }
+  return starts;
 }
 
 }  // namespace reprise

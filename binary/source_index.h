@@ -21,6 +21,9 @@ class SourceIndex {
   /// The function at `address` and those that it is inlined into. Empty if DWARF does not cover it.
   Stack frames_at(uint64_t address);
 
+  /// The statements in the line tables, by source file.
+  std::map<std::string, std::vector<LineStart>> line_starts();
+
  private:
   struct Range {
     uint64_t end;
