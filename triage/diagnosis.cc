@@ -15,6 +15,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kMaxSummaryDetail = 160;
+constexpr int kRustPanicExitCode = 101;
 
 std::string signal_kind(int signal) {
   switch (signal) {
@@ -154,13 +155,14 @@ class Diagnoser {
   }
 
   void classify_abort() {
-    if (adopt_sanitizer_report()) return;
+    if (adopt_sanitizer_report() || adopt_rust_panic()) return;
     if (std::optional<PrintedReport> reason = find_abort_reason(outcome_.output)) {
       // Compilers merge the calls that report failed assertions, and their lines with them.
       if (reason->kind == "assertion-failure") {
         distinction_ = reason->headline = text_after(reason->headline, "Assertion ");
       }
       adopt(std::move(*reason));
+      if (result_.kind == "stack-overflow") identify_by_function();
     } else if (auto report = find_traceback(outcome_.output);
                report && report->kind == "go-panic") {
       adopt(std::move(*report));
@@ -171,6 +173,7 @@ class Diagnoser {
     result_.kind = "exit";
     result_.detail = fmt::format("exit code {}", outcome_.code);
     if (adopt_sanitizer_report()) return;
+    if (outcome_.code == kRustPanicExitCode && adopt_rust_panic()) return;
     if (std::optional<PrintedReport> report = find_traceback(outcome_.output)) {
       adopt(std::move(*report));
     } else if (fault_site(result_.stack).empty()) {
@@ -210,6 +213,23 @@ class Diagnoser {
     adopt(std::move(*report));
     if (result_.kind == "stack-overflow") identify_by_function();
     detail_in_summary_ = false;
+    return true;
+  }
+
+  bool adopt_rust_panic() {
+    const bool on_stack =
+        !outcome_.tasks.empty() && is_rust_panic(unwind_task(outcome_.tasks[0], symbolizer_));
+    std::optional<PrintedReport> report = find_rust_panic(outcome_.output);
+    if (!report) {
+      if (on_stack) result_.kind = "rust-panic";
+      return on_stack;
+    }
+    // Compilers merge the calls that start panics, but each passes its own place.
+    const Frame& place = report->stack[0];
+    distinction_ = fmt::format("{}:{}", short_location(place), place.column);
+    // After unwinding, the stack no longer shows where the panic was.
+    if (on_stack) report->stack.clear();
+    adopt(std::move(*report));
     return true;
   }
 

@@ -58,21 +58,41 @@ bool is_runtime_function(std::string_view name) {
                           "asan_thread_start"});
 }
 
+bool is_runtime_file(std::string_view file) {
+  return has_text(file, "/compiler-rt/") || has_text(file, "agents/runtime/");
+}
+
+bool is_standard_library_file(std::string_view file) {
+  constexpr std::string_view kFolders[] = {"/include/c++/",       "/bits/",
+                                           "/library/core/src/",  "/library/std/src/",
+                                           "/library/alloc/src/", "/rust/deps/"};
+  return std::ranges::any_of(kFolders, [&](auto folder) { return has_text(file, folder); });
+}
+
 bool is_runtime_frame(const Frame& frame) {
   return is_runtime_module(frame.module) || is_sanitizer_entry(frame) ||
-         is_runtime_function(frame.function) || has_text(frame.file, "/compiler-rt/") ||
-         has_text(frame.file, "agents/runtime/") || (frame.module.empty() && frame.line == 0);
+         is_runtime_function(frame.function) || is_runtime_file(frame.file) ||
+         (frame.module.empty() && frame.line == 0);
 }
 
 bool is_standard_library(const Frame& frame) {
-  return starts_with_any(frame.function, {"std::", "__gnu_cxx::", "core::", "alloc::"}) ||
-         has_text(frame.file, "/include/c++/") || has_text(frame.file, "/bits/");
+  return starts_with_any(frame.function, {"std::", "__gnu_cxx::", "core::", "alloc::", "__rustc::",
+                                          "<std::", "<core::", "<alloc::"}) ||
+         is_standard_library_file(frame.file);
+}
+
+/// Panic hooks, which may be the target's own, run above the frame that starts a Rust panic.
+size_t rust_panic_frames(const Stack& stack) {
+  const auto outermost = std::find_if(stack.rbegin(), stack.rend(), [](const Frame& frame) {
+    return starts_with_any(frame.function, {"core::panicking::", "std::panicking::begin_panic"});
+  });
+  return stack.rend() - outermost;
 }
 
 /// The sanitizers' static helpers have plain names, such as printf_common, and no lines.
 size_t leading_runtime_frames(const Stack& stack) {
-  size_t count = 0;
-  for (size_t i = 0; i < stack.size() && i <= count + kMaxSanitizerHelpers; ++i) {
+  size_t count = rust_panic_frames(stack);
+  for (size_t i = count; i < stack.size() && i <= count + kMaxSanitizerHelpers; ++i) {
     if (is_sanitizer_entry(stack[i]) || (i == count && is_runtime_frame(stack[i]))) {
       count = i + 1;
     } else if (stack[i].line != 0) {
@@ -110,6 +130,12 @@ bool fails_for_its_caller(const Frame& frame) {
 }
 
 }  // namespace
+
+bool is_rust_panic(const Stack& stack) { return rust_panic_frames(stack) != 0; }
+
+bool is_toolchain_file(std::string_view file) {
+  return is_runtime_file(file) || is_standard_library_file(file);
+}
 
 Stack without_runtime_frames(Stack stack) {
   const size_t count = leading_runtime_frames(stack);

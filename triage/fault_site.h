@@ -4,6 +4,12 @@
 
 namespace reprise {
 
+/// Whether a whole stack shows a Rust panic under way.
+bool is_rust_panic(const Stack& stack);
+
+/// Whether a source file belongs to a runtime or a standard library.
+bool is_toolchain_file(std::string_view file);
+
 /// Drops the frames at either end that only start a task, or carry out or report a failure: the C
 /// and C++ runtimes, the sanitizers and Reprise's own hooks. A stack with nothing else is left
 /// whole.

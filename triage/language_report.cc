@@ -6,6 +6,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kAbortReasonLines = 4;
+constexpr size_t kRustPanicLines = 24;
 
 /// Each frame is two lines: "main.(*T).f(0x1, ...)" and "\t/src/t.go:12 +0x1d".
 Stack goroutine_stack(std::string_view trace) {
@@ -59,7 +60,10 @@ std::string_view abort_kind(std::string_view line) {
   if (has_text(line, "terminate called") || has_text(line, "terminating due to uncaught")) {
     return "uncaught-exception";
   }
-  if (has_text(line, "' panicked at ")) return "rust-panic";
+  if (line.starts_with("thread '") && line.ends_with("has overflowed its stack")) {
+    return "stack-overflow";
+  }
+  if (line.starts_with("memory allocation of ") && line.ends_with("failed")) return "out-of-memory";
   if (has_text(line, "*** stack smashing detected")) return "stack-smashing";
   if (has_text(line, "*** buffer overflow detected")) return "buffer-overflow";
   if (starts_with_any(line, {"free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ",
@@ -74,6 +78,30 @@ std::string_view abort_kind(std::string_view line) {
 std::optional<PrintedReport> find_traceback(std::string_view output) {
   std::optional<PrintedReport> report = go_panic(output);
   return report ? report : python_traceback(output);
+}
+
+/// "thread 'main' (7) panicked at src/main.rs:4:5:", then the message. A panic that may not unwind
+/// ends in a second one, inside the standard library.
+std::optional<PrintedReport> find_rust_panic(std::string_view output) {
+  const std::vector<std::string_view> lines = split_lines(output);
+  size_t other_lines = 0;
+  for (size_t i = lines.size(); i-- > 0 && other_lines <= kRustPanicLines;) {
+    const std::string_view place = text_after(lines[i], " panicked at ");
+    if (!lines[i].starts_with("thread '") || place.empty()) {
+      other_lines += !lines[i].starts_with("  ");  // A backtrace is indented.
+      continue;
+    }
+    const std::string_view message = i + 1 < lines.size() ? lines[i + 1] : "";
+    if (message.starts_with("panic in a function that cannot unwind")) continue;
+    const std::string_view line = text_after(place, ":");
+    return PrintedReport{
+        "rust-panic",
+        std::string(message),
+        {{.file = std::string(text_before(place, ":")),
+          .line = static_cast<uint32_t>(leading_number(line)),
+          .column = static_cast<uint32_t>(leading_number(text_after(line, ":")))}}};
+  }
+  return std::nullopt;
 }
 
 std::optional<PrintedReport> find_abort_reason(std::string_view output) {

@@ -9,8 +9,11 @@ namespace reprise {
 /// The last Go panic or Python traceback in `output`.
 std::optional<PrintedReport> find_traceback(std::string_view output);
 
+/// The Rust panic near the end of `output`. Its one frame has a file, a line and a column.
+std::optional<PrintedReport> find_rust_panic(std::string_view output);
+
 /// Why a program aborted, if the end of `output` says: a failed assertion, an uncaught exception,
-/// a Rust panic or one of the C library's checks. It has no stack.
+/// or a check of the C library or of Rust's runtime. It has no stack.
 std::optional<PrintedReport> find_abort_reason(std::string_view output);
 
 }  // namespace reprise
