@@ -50,6 +50,13 @@ class LinkedDebuggee : public Debuggee {
     return to_bytes(link_.call().memory());
   }
 
+  Bytes read_file(const std::string& path, size_t size) override {
+    Debug& debug = request(Debug::READ_FILE);
+    debug.set_path(path);
+    debug.set_count(size);
+    return to_bytes(link_.call().memory());
+  }
+
  private:
   Debug& request(Debug::Action action) {
     Debug& debug = *link_.new_request().mutable_debug();

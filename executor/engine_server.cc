@@ -126,6 +126,9 @@ void EngineServer::debug(const Request::Debug& request, proto::EngineReply& repl
     case Request::Debug::TASKS:
       for (const TaskState& task : debuggee_->tasks()) encode(task, *reply.add_tasks());
       return;
+    case Request::Debug::READ_FILE:
+      reply.set_memory(std::string(text_of(debuggee_->read_file(request.path(), request.count()))));
+      return;
     default:
       reply.set_memory(
           std::string(text_of(debuggee_->read(request.id(), request.address(), request.count()))));

@@ -145,4 +145,16 @@ Bytes VmDebuggee::read(uint32_t pid, uint64_t address, size_t size) {
   return process ? process->read(address, size) : Bytes();
 }
 
+Bytes VmDebuggee::read_file(const std::string& path, size_t size) {
+  const KernelView& kernel = executor_.kernel();
+  const KernelPointer inode = kernel.inode_at(path);
+  Bytes bytes(inode != 0 ? size : 0);
+  for (size_t at = 0; at < bytes.size(); at += kPageBytes) {
+    if (const std::optional<PhysicalAddress> page = kernel.file_byte(inode, at)) {
+      std::ranges::copy(kernel.memory().view(*page, std::min(size - at, kPageBytes)), &bytes[at]);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace reprise

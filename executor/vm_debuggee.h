@@ -27,6 +27,7 @@ class VmDebuggee : public Debuggee {
   std::vector<DebugStop> walk(size_t count) override;
   std::vector<TaskState> tasks() override;
   Bytes read(uint32_t pid, uint64_t address, size_t size) override;
+  Bytes read_file(const std::string& path, size_t size) override;
 
  private:
   using Reason = DebugStop::Reason;

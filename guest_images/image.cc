@@ -108,7 +108,10 @@ uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
 }  // namespace
 
 GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
-  Manifest manifest = find_target(target);
+  return build_image(find_target(target), kernel);
+}
+
+GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   const bool has_driver = !manifest.input_json.empty();
   if (has_driver)
     manifest.settings.input_spec = resolve_input_table(manifest.input_json, manifest.file);

@@ -8,6 +8,8 @@
 
 namespace reprise {
 
+struct Manifest;
+
 /// Debian's cloud kernel, unpacked in the cache.
 struct KernelPackage {
   std::string release;
@@ -30,5 +32,6 @@ struct GuestImage {
 /// The same target gives the same bytes, and compiled parts are cached, so this is quick when
 /// nothing changed. Throws UsageError for anything else.
 GuestImage build_image(const std::string& target, const KernelPackage& kernel);
+GuestImage build_image(Manifest manifest, const KernelPackage& kernel);
 
 }  // namespace reprise

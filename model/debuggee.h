@@ -55,6 +55,9 @@ class Debuggee {
   virtual std::vector<TaskState> tasks() = 0;
   /// Shorter than `size` where the process has nothing mapped.
   virtual Bytes read(uint32_t pid, uint64_t address, size_t size) = 0;
+  /// The start of a file in the guest's root file system, filled up with zeros; empty if there is
+  /// no such file. The path has no symbolic links.
+  virtual Bytes read_file(const std::string& path, size_t size) = 0;
 };
 
 }  // namespace reprise

@@ -1,8 +1,10 @@
 # libreprise_hooks.a goes whole into every instrumented executable and shared library;
-# libreprise_main.a supplies the harness entry to the executables that ask for it.
+# libreprise_main.a supplies the harness entry to the executables that ask for it;
+# libreprise_profile.a joins those that have source-based coverage.
 add_library(reprise_hooks STATIC api.c comparisons.c coverage.c wrappers.c)
 add_library(reprise_main STATIC boundary.c entry.c fuzzer_main.c warm_up.c)
-foreach(library reprise_hooks reprise_main)
+add_library(reprise_profile STATIC profile.c)
+foreach(library reprise_hooks reprise_main reprise_profile)
   target_compile_options(${library} PRIVATE -fPIC -fvisibility=hidden -fno-builtin -fexceptions
                                             -fno-stack-protector -fno-vectorize -fno-slp-vectorize)
   target_compile_definitions(${library} PRIVATE _GNU_SOURCE)

@@ -277,6 +277,19 @@ void read_faults(const ManifestTable& top, Manifest& manifest) {
   if (!settings.faults.empty()) choose_fault_processes(table, manifest);
 }
 
+void read_report_policy(const ManifestTable& top, ReportPolicy& policy) {
+  constexpr uint64_t kMostFixDays = 36500;
+  const ManifestTable table =
+      top.table("report", {"min_lines", "min_branches", "exclude", "fix_days"});
+  policy.min_lines = table.integer("min_lines", 0, 100).value_or(0);
+  policy.min_branches = table.integer("min_branches", 0, 100).value_or(0);
+  policy.exclude = table.strings("exclude");
+  const ManifestTable fix_days = table.table("fix_days", {"P0", "P1", "P2", "P3"});
+  for (auto& [severity, days] : policy.fix_days) {
+    days = fix_days.integer(severity, 0, kMostFixDays).value_or(days);
+  }
+}
+
 }  // namespace
 
 std::string default_target_name(const fs::path& file) {
@@ -289,7 +302,7 @@ Manifest read_manifest(const fs::path& file, const std::string& variant) {
   const ManifestTable top(
       file, document, "the manifest",
       {"name", "component", "label", "seeds", "dictionary", "machine", "limits", "image", "build",
-       "harness", "service", "namespace", "faults", "input", "variables", "variants"});
+       "harness", "service", "namespace", "faults", "input", "report", "variables", "variants"});
   Manifest manifest{.file = file};
   read_identity(top, manifest);
   read_machine_and_limits(top, manifest);
@@ -304,6 +317,7 @@ Manifest read_manifest(const fs::path& file, const std::string& variant) {
   }
   read_harness_or_input(top, manifest);
   read_faults(top, manifest);
+  read_report_policy(top, manifest.report);
   return manifest;
 }
 

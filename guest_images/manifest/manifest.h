@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "guest_images/manifest/table.h"
+#include "model/report_policy.h"
 #include "model/target_settings.h"
 
 namespace reprise {
@@ -71,6 +72,7 @@ struct Manifest {
   /// With [input], this is the driver, and has no command.
   ProcessRecipe harness;
   std::string input_json;  ///< The [input] table, unchecked; empty if there is none.
+  ReportPolicy report;
 };
 
 /// Throws UsageError with the line at fault. An empty `variant` picks the first, if there are any.

@@ -67,6 +67,7 @@ struct Invocation {
   bool makes_library = false;
   bool uses_default_libraries = true;
   bool uses_sanitizer = false;
+  bool has_profile = false;
 };
 
 Invocation study_arguments(const Words& arguments) {
@@ -91,6 +92,7 @@ Invocation study_arguments(const Words& arguments) {
     }
     if (word.starts_with("-x") && call.arguments.back().ends_with("-header")) call.links = false;
     if (is_among(word, kOptionsThatDoNotLink)) call.links = false;
+    if (word.starts_with("-fprofile-instr-generate")) call.has_profile = true;
     if (word == "-shared" || word == "--shared") call.makes_library = true;
     if (word == "-nostdlib" || word == "-nodefaultlibs") call.uses_default_libraries = false;
   }
@@ -102,6 +104,7 @@ Words runtime_link_arguments(const Invocation& call, const fs::path& resources) 
   Words linker = {
       "-z",         "now", "--push-state", "--whole-archive", resources / "libreprise_hooks.a",
       "--pop-state"};
+  if (call.has_profile) linker.insert(linker.end() - 1, resources / "libreprise_profile.a");
   if (!call.makes_library) linker.push_back(resources / "libreprise_main.a");
   if (!call.makes_library && call.uses_default_libraries) {
     // libFuzzer brings these two, and build scripts have come to rely on it.
@@ -151,6 +154,7 @@ Words instrumented_arguments(const Words& arguments) {
   // Two calls of abort in one function must keep their own lines, or two bugs would look like one.
   append_arguments(
       result, {"-mllvm", "-enable-tail-merge=false", "-mllvm", "-simplifycfg-sink-common=false"});
+  if (call.has_profile) append_arguments(result, {"-mllvm", "-runtime-counter-relocation"});
   if (call.links) append_arguments(result, runtime_link_arguments(call, resources));
   result.emplace_back("--end-no-unused-arguments");
   return result;
