@@ -19,7 +19,8 @@ uint64_t HangFilter::busy_limit_ns(bool logs_comparisons) const {
 
 bool HangFilter::deserves_full_time(const Outcome& cut_short) {
   if (!has_hung_) return true;
-  bool is_new = false;
+  // No later run would report these blocks.
+  bool is_new = !cut_short.new_blocks.empty();
   for (const Feature feature : cut_short.features) {
     if (is_in_top_bucket(feature)) is_new |= hot_in_hangs_.insert(feature).second;
   }
