@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/fuzz_supervisor.h"
 #include "cli/session.h"
+#include "cli/watched_blocks.h"
 #include "fuzzer/mutators/dictionary.h"
 #include "fuzzer/protocols/conversation_model.h"
 #include "fuzzer/protocols/script_model.h"
@@ -85,7 +86,7 @@ int run_fuzz(const FuzzArguments& arguments) {
   const std::unique_ptr<InputModel> model =
       target.input_spec == kScriptInputSpec ? make_script_model(ask_for_grammar(session.executor()))
                                             : make_input_model(target);
-  session.watch_blocks();
+  options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot());
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);

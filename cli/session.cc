@@ -75,13 +75,14 @@ Engine& Session::engine() {
   return engine;
 }
 
-void Session::watch_blocks() {
-  if (settings().input_spec.empty()) return;
+const std::vector<CodeBlocks>& Session::watch_blocks() {
   state_->watched_blocks = blocks_to_watch(settings(), sysroot(), engine().loaded_code());
+  if (state_->watched_blocks.empty()) return state_->watched_blocks;
   size_t count = 0;
   for (const CodeBlocks& file : state_->watched_blocks) count += file.offsets.size();
   log_info("watching {} blocks in {} uninstrumented files", count, state_->watched_blocks.size());
   engine().watch_blocks(state_->watched_blocks);
+  return state_->watched_blocks;
 }
 
 Executor& Session::executor() { return engine(); }

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "cli/command.h"
+#include "model/code_blocks.h"
 #include "model/debuggee.h"
 #include "model/executor.h"
 #include "model/target_settings.h"
@@ -34,8 +35,8 @@ class Session {
   const std::vector<fs::path>& dictionaries() const;
 
   /// From now on, executors report Outcome::new_blocks for the services' uninstrumented programs,
-  /// libraries and kernel modules. Does nothing for a harness. Call it before `new_worker`.
-  void watch_blocks();
+  /// libraries and kernel modules, which it returns. Call it before `new_worker`.
+  const std::vector<CodeBlocks>& watch_blocks();
 
   Executor& executor();
   Engine& engine();

@@ -1,11 +1,14 @@
 #include "cli/watched_blocks.h"
 
 #include <algorithm>
+#include <list>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/hash.h"
 #include "base/resources.h"
+#include "binary/block_words.h"
 #include "binary/blocks.h"
 
 namespace reprise {
@@ -65,31 +68,83 @@ std::vector<uint32_t> cached_blocks(const ElfFile& file, ByteView contents) {
   return array_from<uint32_t>(read_file(path));
 }
 
+bool is_module_name(const std::string& name) { return !name.starts_with('/'); }
+
+/// The driver and init are programs of ours, and `tun` carries frames between namespaces.
+bool is_agent(const std::string& name) {
+  return name.starts_with("/reprise/") || name == "/init" || name == "tun";
+}
+
+/// A program, library or module of the guest.
+struct CodeFile {
+  CodeFile(const std::string& guest_name, const fs::path& path)
+      : name(guest_name), contents(read_file(path)), elf(contents, guest_name) {}
+
+  std::string name;
+  Bytes contents;
+  ElfFile elf;
+};
+
+fs::path host_path_of(const std::string& name, const fs::path& sysroot) {
+  return is_module_name(name) ? module_file(sysroot, name)
+                              : sysroot / fs::path(name).lexically_normal().relative_path();
+}
+
+CodeBlocks blocks_of(const CodeFile& file) {
+  const bool is_module = is_module_name(file.name);
+  CodeBlocks blocks{
+      file.name, is_module ? find_module_blocks(file.elf) : cached_blocks(file.elf, file.contents)};
+  if (blocks.offsets.empty()) return blocks;
+  const ByteView code = is_module ? file.elf.section(".text")->contents : ByteView(file.contents);
+  std::erase_if(blocks.offsets, [&](uint32_t offset) { return offset >= code.size(); });
+  for (const uint32_t offset : blocks.offsets)
+    blocks.first_bytes += static_cast<char>(code[offset]);
+  return blocks;
+}
+
 }  // namespace
 
 std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::path& sysroot,
                                         const std::vector<std::string>& loaded) {
   std::set<std::string> names(loaded.begin(), loaded.end());
   add_command_files(target, sysroot, names);
-  std::vector<CodeBlocks> watched;
+  std::list<CodeFile> files;
   for (const std::string& name : names) {
-    const bool is_module = !name.starts_with('/');
-    const fs::path path = is_module ? module_file(sysroot, name)
-                                    : sysroot / fs::path(name).lexically_normal().relative_path();
-    if (name.starts_with("/reprise/") || is_runtime_library(name) || !fs::is_regular_file(path))
-      continue;
-    const Bytes contents = read_file(path);
-    const ElfFile file(contents, name);
-    if (file.section(".reprise")) continue;
-    CodeBlocks blocks{name, is_module ? find_module_blocks(file) : cached_blocks(file, contents)};
-    if (blocks.offsets.empty()) continue;
-    const ByteView code = is_module ? file.section(".text")->contents : ByteView(contents);
-    std::erase_if(blocks.offsets, [&](uint32_t offset) { return offset >= code.size(); });
-    for (const uint32_t offset : blocks.offsets)
-      blocks.first_bytes += static_cast<char>(code[offset]);
-    watched.push_back(std::move(blocks));
+    const fs::path path = host_path_of(name, sysroot);
+    if (is_agent(name) || is_runtime_library(name) || !fs::is_regular_file(path)) continue;
+    if (files.emplace_back(name, path).elf.section(".reprise")) files.pop_back();
+  }
+  // Whoever builds a harness chooses which of its libraries to instrument.
+  const auto runs_by_itself = [](const CodeFile& file) {
+    return is_module_name(file.name) || file.elf.is_executable();
+  };
+  if (target.input_spec.empty() && std::ranges::none_of(files, runs_by_itself)) return {};
+
+  std::vector<CodeBlocks> watched;
+  for (const CodeFile& file : files) {
+    CodeBlocks blocks = blocks_of(file);
+    if (!blocks.offsets.empty()) watched.push_back(std::move(blocks));
   }
   return watched;
+}
+
+std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
+    const std::vector<CodeBlocks>& watched, const fs::path& sysroot) {
+  const auto opened = std::make_shared<std::map<std::string, CodeFile>>();
+  return [&watched, sysroot, opened](uint32_t number) {
+    auto blocks = watched.begin();
+    for (; blocks != watched.end() && number >= blocks->offsets.size(); ++blocks)
+      number -= blocks->offsets.size();
+    std::vector<Bytes> words;
+    // A module's references are not resolved until it is loaded.
+    if (blocks == watched.end() || is_module_name(blocks->name)) return words;
+    const std::string& name = blocks->name;
+    const CodeFile& file =
+        opened->try_emplace(name, name, host_path_of(name, sysroot)).first->second;
+    for (const std::string& word : words_of_block(file.elf, blocks->offsets[number]))
+      words.push_back(to_bytes(word));
+    return words;
+  };
 }
 
 }  // namespace reprise

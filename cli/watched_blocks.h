@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/files.h"
 #include "model/code_blocks.h"
 #include "model/target_settings.h"
@@ -8,7 +10,12 @@ namespace reprise {
 
 /// The blocks worth watching in a guest: those of `loaded` (Engine::loaded_code) and of the command
 /// that its driver starts, but not of instrumented files, our own agents or the C and C++ runtime.
+/// None for a harness, unless an uninstrumented program or a kernel module runs beside it.
 std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::path& sysroot,
                                         const std::vector<std::string>& loaded);
+
+/// Gives the keywords that a block uses, by its number in `watched`, which must outlive the result.
+std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
+    const std::vector<CodeBlocks>& watched, const fs::path& sysroot);
 
 }  // namespace reprise

@@ -21,6 +21,8 @@ struct SearchOptions {
   std::vector<Bytes> dictionary;
   uint64_t random_seed = 0;
   bool feedback = true;
+  /// The keywords that a block of Outcome::new_blocks uses. May be empty.
+  std::function<std::vector<Bytes>(uint32_t block)> words_of_block;
 };
 
 /// Decides what to run (search_plan.cc) and learns from what happened (search_learn.cc).
@@ -64,6 +66,7 @@ class Search {
   void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
                         bool found_block);
   EntryId admit(Entry entry, std::string_view origin);
+  void credit_blocks(Entry& entry, const Outcome& outcome);
   void note_entry(const Entry& entry);
   bool shrink(EntryId id, const Testcase& smaller, const Outcome& outcome);
   void study(EntryId id, const Testcase& testcase, const Outcome& outcome);

@@ -73,6 +73,7 @@ void Search::learn_from_entry(const Trial& trial, const Testcase& testcase, cons
     note_entry(corpus_[id]);
   }
   corpus_[id].found_block |= found_block;
+  credit_blocks(corpus_[id], outcome);
   study(id, testcase, outcome);
 }
 
@@ -96,16 +97,22 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
             fmt::format("src:{},{}", parent->name.substr(3, parent->name.find(',') - 3), origin);
       }
     }
+    credit_blocks(entry, outcome);
     const EntryId id = admit(std::move(entry), origin);
     ++found_entries_;
     corpus_.measure(id, outcome);
     note_entry(corpus_[id]);
-    if (has_comparisons) {
+    // Uninstrumented code logs no comparisons, so a second run would only show that it repeats.
+    const Study* parents = study_of(trial.parent);
+    const bool logs_none = corpus_.coverage().blocks_lead() && parents != nullptr &&
+                           parents->comparisons.sample.empty();
+    if (has_comparisons || (logs_none && !rng_.one_in(16))) {
       study(id, testcase, outcome);
     } else {
       wanted_studies_.insert(id);
     }
-    return tally.new_counters > 0 || found_block ? kNewCounterReward : kNewHitCountReward;
+    const bool found_counter = tally.new_counters > 0 && !corpus_.coverage().blocks_lead();
+    return found_counter || found_block ? kNewCounterReward : kNewHitCountReward;
   }
   if (!options_.feedback) return 0;
 
@@ -133,6 +140,16 @@ EntryId Search::admit(Entry entry, std::string_view origin) {
   entry.name = fmt::format("id:{:06},{}", next_file_number_++, origin);
   folder_.save(entry.name, entry.testcase);
   return corpus_.add(std::move(entry));
+}
+
+void Search::credit_blocks(Entry& entry, const Outcome& outcome) {
+  entry.new_blocks += outcome.new_blocks.size();
+  if (!options_.feedback || options_.model == nullptr || !options_.words_of_block) return;
+  for (const uint32_t block : outcome.new_blocks) {
+    for (Bytes& word : options_.words_of_block(block)) {
+      if (inputs_.learn_keyword(word)) entry.words.push_back(std::move(word));
+    }
+  }
 }
 
 void Search::note_entry(const Entry& entry) {

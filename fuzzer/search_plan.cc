@@ -214,7 +214,8 @@ void Search::plan_step(Round& round, Trial trial, Study* study) {
       [[fallthrough]];
     case Activity::havoc: {
       testcase = entry.testcase;
-      InputMutator::Background background{{}, corpus_.pick_donor(rng_).testcase.input, entry.focus};
+      InputMutator::Background background{
+          {}, corpus_.pick_donor(rng_).testcase.input, entry.focus, entry.words};
       if (study != nullptr) background.comparisons = study->comparisons.sample;
       trial.recipe = inputs_.mutate(testcase.input, background, rng_);
       if (trial.activity == Activity::probe)

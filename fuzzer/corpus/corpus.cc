@@ -17,10 +17,6 @@ uint64_t own_cost_ns(const Entry& entry) {
   return Corpus::cost_ns(entry.busy_ns) + size_cost_ns(entry);
 }
 
-bool reaches_new_code(const Entry& entry) {
-  return entry.is_seed || entry.found_counter || entry.found_block;
-}
-
 bool is_favoured(const Entry& entry) { return entry.owned_features > 0 || entry.found_block; }
 
 /// The lower, the better an entry stands for a feature.
@@ -75,11 +71,18 @@ void Corpus::charge(EntryId id, const Outcome& outcome) {
   entry.spent_ns += std::min(cost, most) + size_cost_ns(entry);
 }
 
+bool Corpus::reaches_new_code(const Entry& entry) const {
+  return entry.is_seed || entry.found_block || (entry.found_counter && !coverage_.blocks_lead());
+}
+
 double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
   const double effort = static_cast<double>(entry.spent_ns + 16 * own_cost_ns(entry)) /
                         static_cast<double>(typical_cost_ns_);
   double wear = effort;
-  if (!uniform_) {
+  if (!uniform_ && coverage_.blocks_lead()) {
+    // Many reply codes only mean a long conversation. Much new code means more lies behind it.
+    wear /= 1 + static_cast<double>(std::bit_width(entry.new_blocks)) / 2;
+  } else if (!uniform_) {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);
     wear /= 1 + static_cast<double>(std::bit_width(entry.owned_features)) / 8;

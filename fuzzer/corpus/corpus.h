@@ -17,8 +17,10 @@ struct Entry {
   /// It was the first to reach a block of an uninstrumented program. No later run reports that
   /// block, so nothing can take this entry's place.
   bool found_block = false;
+  size_t new_blocks = 0;  ///< How many such blocks.
   uint32_t depth = 1;
-  size_t focus = 0;  ///< Where its input first differs from its parent's.
+  size_t focus = 0;          ///< Where its input first differs from its parent's.
+  std::vector<Bytes> words;  ///< Keywords of the blocks that it was the first to reach.
 
   uint64_t busy_ns = 0;
   uint64_t digest = 0;
@@ -78,6 +80,7 @@ class Corpus {
   static uint64_t cost_ns(uint64_t busy_ns) { return busy_ns + 40'000; }
 
  private:
+  bool reaches_new_code(const Entry& entry) const;
   double weight(const Entry& entry, uint32_t rarest_runs) const;
   void add_candidate(EntryId id, double weight);
   EntryId draw(Rng& rng) const;

@@ -34,6 +34,9 @@ class Coverage {
   /// Takes Outcome::new_blocks, and returns how many no other worker has reported.
   size_t add_blocks(std::span<const uint32_t> blocks);
   size_t blocks() const { return blocks_.size(); }
+  /// Whether the code under test is mostly uninstrumented. Counters then stand for little more than
+  /// reply codes and a harness's own edges.
+  bool blocks_lead() const { return blocks() > 2 * counters(); }
 
   Record& at(Feature feature);
 

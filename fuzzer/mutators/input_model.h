@@ -15,6 +15,10 @@ struct MutationTools {
   /// Applies a few byte-level mutations to one field, which ends up no longer than `max_bytes`.
   /// They draw on the dictionaries and on the comparisons that the parent's run made.
   std::function<void(Bytes& field, size_t max_bytes)> mutate_field;
+  /// A word from the dictionaries, or one that the target was seen to use. Empty if none is known.
+  std::function<Bytes()> pick_keyword = [] { return Bytes(); };
+  /// Where the input first differs from its parent, which is likely why it was kept. Else 0.
+  size_t focus = 0;
 };
 
 /// Knows the structure of a target's inputs. With a model, nothing else makes or changes them.

@@ -10,10 +10,24 @@ InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionar
 
 MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& recipe,
                                   Rng& rng) const {
-  return {rng, max_input_bytes_, [&](Bytes& field, size_t max_bytes) {
+  return {rng, max_input_bytes_,
+          [&](Bytes& field, size_t max_bytes) {
             havoc_.mutate({field, rng, tokens_, background.comparisons, {}, max_bytes}, recipe);
             if (field.size() > max_bytes) field.resize(max_bytes);
-          }};
+          },
+          [&] { return pick_keyword(background, rng); }, background.focus};
+}
+
+Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
+  if (!background.words.empty() && rng.one_in(2)) return rng.pick(background.words);
+  Bytes token = tokens_.pick(rng);
+  return keywords_.empty() || (!token.empty() && !rng.one_in(3)) ? token : rng.pick(keywords_);
+}
+
+bool InputMutator::learn_keyword(const Bytes& word) {
+  if (std::ranges::find(keywords_, word) != keywords_.end()) return false;
+  keywords_.push_back(word);
+  return true;
 }
 
 Bytes InputMutator::generate(Rng& rng) const {

@@ -15,6 +15,7 @@ class InputMutator {
     std::span<const Comparison> comparisons;
     ByteView donor;
     size_t focus = 0;
+    std::span<const Bytes> words;  ///< Keywords of the code that only this input has reached.
   };
 
   /// `model` may be null; if not, it outlives this object.
@@ -34,14 +35,19 @@ class InputMutator {
   /// Tells of a new entry, whose size inputs may reach from now on.
   void note_entry(size_t size);
 
+  /// Tells of a word that the target's code uses. Returns whether it is new.
+  bool learn_keyword(const Bytes& word);
+
   Tokens& tokens() { return tokens_; }
   const Tokens& tokens() const { return tokens_; }
 
  private:
   MutationTools tools(const Background& background, Havoc::Recipe& recipe, Rng& rng) const;
+  Bytes pick_keyword(const Background& background, Rng& rng) const;
 
   const InputModel* model_;
   Tokens tokens_;
+  std::vector<Bytes> keywords_;
   Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
   Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;

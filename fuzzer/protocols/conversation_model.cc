@@ -127,6 +127,12 @@ class ConversationModel : public InputModel {
   void mutate(Bytes& input, const MutationTools& tools) const override {
     Values values(tools);
     Conversation steps = read(input);
+    if (tools.focus > 0 && tools.focus < input.size() && !steps.empty() && !values.rng.one_in(3)) {
+      const size_t steps_to_focus = read(ByteView(input).first(tools.focus + 1)).size();
+      mutate_at_focus(steps, std::clamp<size_t>(steps_to_focus, 1, steps.size()) - 1, values);
+      input = write(steps);
+      return;
+    }
     do {
       if (steps.empty()) {
         steps = generated(values);
@@ -194,6 +200,17 @@ class ConversationModel : public InputModel {
     const std::string donor = values.rng.pick(donors).message;
     Step& step = values.rng.pick(steps);
     if (step.has_message()) messages_->mutate(step.message, donor, values);
+  }
+
+  /// Builds on the step that earned the input its place. An entry that found a block is never
+  /// trimmed, so its descendants get shorter only by trying without the other steps.
+  void mutate_at_focus(Conversation& steps, size_t focus, Values& values) const {
+    const std::string donor = values.rng.pick(steps).message;
+    if (!steps[focus].has_message()) return rearrange(steps, values);
+    messages_->mutate(steps[focus].message, donor, values);
+    if (values.rng.one_in(4)) return;
+    steps.resize(focus + 1);
+    if (values.rng.one_in(2)) steps = {{.message = steps.back().message}};
   }
 
   void rearrange(Conversation& steps, Values& values) const {

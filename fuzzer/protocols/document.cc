@@ -129,7 +129,7 @@ std::string new_member(const Schema& schema, const Node& borrowed, Values& value
       values.rng.one_in(2)) {
     return json_quote(borrowed.key).append(": ").append(borrowed.value);
   }
-  if (key.empty()) key = values.changed(borrowed.key);
+  if (key.empty()) key = values.rng.one_in(4) ? values.changed(borrowed.key) : values.keyword();
   return json_quote(key) + ": " + schema.child(key).generate(values);
 }
 

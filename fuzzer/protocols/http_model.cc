@@ -31,7 +31,9 @@ std::string changed_target(std::string_view target, std::string_view donor, Valu
     case 0:
       return donor.empty() ? values.pick("/|*|{{location}}|http://localhost/") : std::string(donor);
     case 1: {
-      const std::string name = values.pick("id|q|name|limit|offset|page|sort|format|path");
+      const std::string name = values.rng.one_in(2)
+                                   ? percent_encoded(values.keyword())
+                                   : values.pick("id|q|name|limit|offset|page|sort|format|path");
       return old + (contains(old, "?") ? "&" : "?") + name + "=" +
              percent_encoded(values.changed("1", name));
     }
@@ -54,12 +56,18 @@ std::string without_breaks(std::string_view target) {
   return out;
 }
 
+std::string new_header(Values& values) {
+  if (!values.rng.one_in(5)) return values.pick(kHttpHeaders);
+  const std::string name = values.keyword();
+  return name + ": " + values.changed("1");
+}
+
 void mutate_headers(std::string& head, const HttpMessage& donor, Values& values) {
   const HttpMessage request(head);
   const std::string_view first = request.start_line.substr(request.start_line.size());
   const uint64_t choice = values.rng.below(8);
   if (choice <= 1 || request.headers.empty()) {
-    return replace_part(head, first, values.pick(kHttpHeaders) + "\r\n");
+    return replace_part(head, first, new_header(values) + "\r\n");
   }
   const HttpMessage::Header& header = values.rng.pick(request.headers);
   const HttpMessage::Header& other =

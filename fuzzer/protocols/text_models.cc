@@ -41,7 +41,9 @@ class RawModel : public MessageModel {
 class LinesModel : public MessageModel {
  public:
   std::vector<std::string> generate(Values& values) const override {
-    return {values.scrambled(values.word()) + "\n"};
+    std::string line = values.keyword();
+    if (values.rng.one_in(2)) line += " " + values.changed(values.word());
+    return {line + "\n"};
   }
 
   /// The line keeps its ending.

@@ -49,6 +49,11 @@ std::string Values::pick(std::string_view choices) {
   return std::string(take_until(choices, "|"));
 }
 
+std::string Values::keyword() {
+  const Bytes known = tools_.pick_keyword();
+  return known.empty() ? word() : std::string(text_of(known));
+}
+
 std::string Values::awkward() {
   if (!rng.one_in(8)) return std::string(rng.pick(kAwkwardStrings));
   const std::string unit = pick("A|A|A|9|/|../|%41|%|\\|a.|,|(|[|\xc3\xa9");
@@ -92,6 +97,7 @@ std::string Values::changed(std::string_view old, std::string_view name) {
     const uint64_t value = integer(*number);
     return rng.one_in(2) ? std::to_string(value) : std::to_string(static_cast<int64_t>(value));
   }
+  if (rng.one_in(4)) return keyword();
   switch (rng.below(10)) {
     case 0:
     case 1:

@@ -21,6 +21,8 @@ class Values {
 
   /// From so few that separate messages often name the same thing.
   std::string word() { return pick("a|b|test|admin"); }
+  /// A word that the target may know, or else `word()`.
+  std::string keyword();
   /// A string that web services tend to mishandle.
   std::string awkward();
   /// Near `old`, or near a limit.

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/subprocess.h"
+#include "binary/block_words.h"
 
 namespace reprise {
 namespace {
@@ -26,17 +27,53 @@ choose:
   .byte 0x74, 0x00, 0x74, 0x00, 0xc3
 )";
 
-TEST(Blocks, StartAtBranchesAndStayOutOfData) {
+/// The first block uses a keyword, a message, a string with a length, and text in an immediate.
+constexpr std::string_view kWordyAssembly = R"(
+  .text
+parse:
+  .cfi_startproc
+  lea verb(%rip), %rsi
+  lea message(%rip), %rsi
+  lea packed(%rip), %rax
+  mov $5, %ebx
+  cmpl $0x54495551, (%rdi)
+  jz 1f
+  lea later(%rip), %rsi
+  cmp $0x12345, %eax
+1:
+  ret
+  .cfi_endproc
+  .section .rodata
+verb: .asciz "LOGIN"
+message: .asciz "no such user"
+later: .asciz "LOGOUT"
+packed: .ascii "gaugecounterhistogramsummaryuntypedlabel"
+)";
+
+Bytes stripped_library(std::string_view assembly) {
   const TemporaryFolder folder;
-  write_file(folder.path() / "code.s", bytes_of(kBranchyAssembly));
+  write_file(folder.path() / "code.s", bytes_of(assembly));
   const CommandResult built =
       run_command({.command = {"clang-19", "-shared", "-nostdlib", "-s", "code.s", "-o", "code.so"},
                    .folder = folder.path()});
-  ASSERT_EQ(built.exit_code, 0) << built.errors;
-  const Bytes contents = read_file(folder.path() / "code.so");
+  EXPECT_EQ(built.exit_code, 0) << built.errors;
+  return read_file(folder.path() / "code.so");
+}
+
+TEST(Blocks, StartAtBranchesAndStayOutOfData) {
+  const Bytes contents = stripped_library(kBranchyAssembly);
   const ElfFile file(contents, "code.so");
   const uint64_t start = file.section(".text")->offset;
   EXPECT_THAT(find_blocks(file), testing::ElementsAre(start, start + 4, start + 8));
+}
+
+TEST(Blocks, GiveTheKeywordsThatTheyUse) {
+  const Bytes contents = stripped_library(kWordyAssembly);
+  const ElfFile file(contents, "code.so");
+  const std::vector<uint32_t> blocks = find_blocks(file);
+  ASSERT_EQ(blocks.size(), 3);
+  EXPECT_THAT(words_of_block(file, blocks[0]), testing::ElementsAre("LOGIN", "gauge", "QUIT"));
+  EXPECT_THAT(words_of_block(file, blocks[1]), testing::ElementsAre("LOGOUT"));
 }
 
 }  // namespace
