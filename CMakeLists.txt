@@ -24,7 +24,7 @@ add_subdirectory(agents)
 reprise_layer(base fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd PkgConfig::archive)
 reprise_layer(model reprise_base reprise_schemas reprise_conversation nlohmann_json::nlohmann_json
               PkgConfig::yaml)
-reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis)
+reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis llvm_demangle)
 reprise_layer(hypervisor reprise_model reprise_binary)
 reprise_layer(snapshot reprise_hypervisor)
 reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 PkgConfig::bpf tomlplusplus::tomlplusplus)

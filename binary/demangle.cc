@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "binary/rust_names.h"
+
 namespace reprise {
 namespace {
 
@@ -56,6 +58,7 @@ std::string without_types(std::string_view full) {
 }  // namespace
 
 std::string function_name(const std::string& symbol) {
+  if (std::optional<std::string> name = rust_function_name(symbol)) return *name;
   if (symbol.starts_with("_Z")) {
     const std::unique_ptr<char, void (*)(void*)> full(
         abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);

@@ -14,3 +14,12 @@ pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+find_program(LLVM_CONFIG llvm-config-19 REQUIRED)
+execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_library(llvm_demangle STATIC IMPORTED)
+set_target_properties(llvm_demangle PROPERTIES IMPORTED_LOCATION ${llvm_prefix}/lib/libLLVMDemangle.a)
+# For this file alone: a layer hands its include paths on to every layer above it.
+set_source_files_properties(binary/rust_names.cc PROPERTIES
+                            COMPILE_OPTIONS "-isystem;${llvm_prefix}/include")

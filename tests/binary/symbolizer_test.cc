@@ -91,5 +91,28 @@ TEST(FunctionName, KeepsOnlyTheQualifiedName) {
   EXPECT_EQ(function_name("net/http.(*conn).serve"), "net/http.(*conn).serve");
 }
 
+TEST(FunctionName, IsTheSameForBothOfRustsSchemes) {
+  const std::tuple<std::string, std::string, std::string> functions[] = {
+      {"app::Store::get", "_ZN3app14Store$LT$T$GT$3get17h0123456789abcdefE",
+       "_RNvMCs1234_3appINtB2_5StorehE3get"},
+      {"app::serve::{closure}",
+       "_ZN3app5serve28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE.llvm.123",
+       "_RNCINvCs1234_3app5serveFEhEs_0.llvm.123"},
+      {"<app::Id as core::fmt::Debug>::fmt",
+       "_ZN53_$LT$app..Id$LT$T$GT$$u20$as$u20$core..fmt..Debug$GT$3fmt17h0123456789abcdefE",
+       "_RNvXCs1234_3appINtB2_2IdhENtNtCs5678_4core3fmt5Debug3fmt"}};
+  for (const auto& [name, legacy, v0] : functions) {
+    EXPECT_EQ(function_name(legacy), name);
+    EXPECT_EQ(function_name(v0), name);
+  }
+}
+
+TEST(FunctionName, LeavesWhatOnlyLooksLikeRust) {
+  EXPECT_EQ(function_name("_ZN3app5countE"), "app::count");
+  for (const std::string symbol : {"_Reset", "_R", "_ZN", "_ZN99app", "_ZN3app17h0123"}) {
+    EXPECT_EQ(function_name(symbol), symbol);
+  }
+}
+
 }  // namespace
 }  // namespace reprise
