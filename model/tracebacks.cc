@@ -37,6 +37,13 @@ std::string go_failure(std::string_view rest) {
   }
 }
 
+/// Rust prints "thread 'NAME' (ID) panicked at FILE:LINE:COLUMN:", older releases without the ID.
+std::string rust_failure(std::string_view line) {
+  if (!consume(line, "thread '") || !line.ends_with(':')) return {};
+  take_until(line, " panicked at ");
+  return line.empty() ? "" : "panic at " + std::string(line.substr(0, line.size() - 1));
+}
+
 std::string first_failure(std::string_view output) {
   bool panicked = false;
   while (!output.empty()) {
@@ -49,6 +56,8 @@ std::string first_failure(std::string_view output) {
       failure = python_failure(output);
     } else if (panicked && line.starts_with("goroutine ") && contains(line, "[running")) {
       failure = go_failure(output);
+    } else {
+      failure = rust_failure(line);
     }
     if (!failure.empty()) return failure;
   }

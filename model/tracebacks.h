@@ -5,9 +5,9 @@
 
 namespace reprise {
 
-/// Servers in Python and Go catch a handler's failure, print it and carry on. If a service did that
-/// in a run that is otherwise ok, this makes the run a crash. The message names the place in the
-/// source and holds nothing from the input.
+/// Servers in Python, Go and Rust catch a handler's failure, print it and carry on. If a service
+/// did that in a run that is otherwise ok, this makes the run a crash. The message names the place
+/// in the source and holds nothing from the input.
 ///
 /// Does nothing for a harness, or if [input] says `tracebacks = false`.
 void report_traceback(Outcome& outcome, const TargetSettings& settings);

@@ -174,6 +174,11 @@ TEST(Tracebacks, NameThePlaceInTheSource) {
                          "main.(*s).get(0xc0)\n\t/src/main.go:12 +0x1d\n"
                          "net/http.serve(0x1)\n\t/go/server.go:2109 +0x2f\n"),
             "panic in main.(*s).get at /src/main.go:12");
+  for (const std::string thread : {"thread 'tokio-rt-worker' (81)", "thread 'main'"}) {
+    EXPECT_EQ(traceback_in("\n" + thread + " panicked at src/api.rs:7:21:\nfrom the input\n"),
+              "panic at src/api.rs:7:21");
+  }
+  EXPECT_EQ(traceback_in("thread 'main' has these tasks:\n"), "");
   EXPECT_EQ(traceback_in(python, R"({"tracebacks":false})"), "");
   EXPECT_EQ(traceback_in(python, ""), "");
   EXPECT_EQ(traceback_in("Traceback (most recent call last):\nthe end\n"), "");
