@@ -10,6 +10,7 @@ Command minimize_command();
 Command export_command();
 Command cc_command();
 Command cxx_command();
+Command cargo_command();
 Command targets_command();
 Command run_inputs_command();
 Command snapshot_command();

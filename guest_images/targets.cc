@@ -69,21 +69,7 @@ size_t start_of_settings(const std::string& target) {
                                                            : target.rfind(',', equals);
 }
 
-}  // namespace
-
-std::vector<BundledTarget> bundled_targets() {
-  std::vector<BundledTarget> targets;
-  std::error_code absent;
-  const fs::path top = fs::canonical(resource_folder() / "harnesses", absent);
-  for (fs::recursive_directory_iterator entry(top, absent), end; entry != end; ++entry) {
-    if (entry->path().filename() == "seeds") entry.disable_recursion_pending();
-    if (entry->path().extension() == ".toml") list_targets_in(entry->path(), targets);
-  }
-  std::ranges::sort(targets, {}, &BundledTarget::name);
-  return targets;
-}
-
-Manifest find_target(const std::string& written) {
+Manifest manifest_named(const std::string& written) {
   const std::string target = written.substr(0, start_of_settings(written));
   const std::string settings = written.substr(target.size());
   if (std::optional<Manifest> manifest = target_at(target, settings)) return *manifest;
@@ -105,6 +91,52 @@ Manifest find_target(const std::string& written) {
   throw UsageError(fmt::format("{}: no such file or bundled target; {}", target,
                                near ? fmt::format("did you mean `{}`?", *near)
                                     : "`reprise targets` lists the bundled ones"));
+}
+
+void take_programs(const fs::path& folder, Manifest& manifest) {
+  const std::string& target = manifest.settings.name;
+  if (manifest.image.programs.empty()) {
+    throw UsageError(target + " takes no @FOLDER: its manifest has no `programs` under [image]");
+  }
+  for (const std::string& name : manifest.image.programs) {
+    std::error_code absent;
+    if (!fs::is_regular_file(folder / name, absent)) {
+      throw UsageError(fmt::format("{} runs {}, and the folder `{}` has no such program", target,
+                                   name, folder.native()));
+    }
+    manifest.image.files.push_back({fs::absolute(folder / name), "/usr/local/bin/" + name});
+  }
+}
+
+}  // namespace
+
+std::vector<BundledTarget> bundled_targets() {
+  std::vector<BundledTarget> targets;
+  std::error_code absent;
+  const fs::path top = fs::canonical(resource_folder() / "harnesses", absent);
+  for (fs::recursive_directory_iterator entry(top, absent), end; entry != end; ++entry) {
+    if (entry->path().filename() == "seeds") entry.disable_recursion_pending();
+    if (entry->path().extension() == ".toml") list_targets_in(entry->path(), targets);
+  }
+  std::ranges::sort(targets, {}, &BundledTarget::name);
+  return targets;
+}
+
+Manifest find_target(const std::string& written) {
+  const size_t settings = std::min(start_of_settings(written), written.size());
+  const std::string target = written.substr(0, settings);
+  // A path may have an @ of its own.
+  const bool is_path = is_present(target) || is_present(target.substr(0, target.rfind(':')));
+  const size_t at = is_path ? std::string::npos : target.find('@');
+  Manifest manifest = manifest_named(target.substr(0, at) + written.substr(settings));
+  if (at != std::string::npos) {
+    take_programs(target.substr(at + 1), manifest);
+  } else if (!manifest.image.programs.empty()) {
+    throw UsageError(
+        fmt::format("{0} runs your own build of {1}; name its folder, as in {0}@FOLDER", target,
+                    manifest.image.programs[0]));
+  }
+  return manifest;
 }
 
 }  // namespace reprise

@@ -17,6 +17,7 @@ std::vector<BundledTarget> bundled_targets();
 
 /// What a TARGET on the command line means. A harness executable gets a manifest that runs it.
 /// A manifest or a bundled name may be followed by ",VARIABLE=VALUE" any number of times.
+/// Before those, "@FOLDER" says where the manifest's `programs` are.
 /// Throws UsageError if it is no harness, manifest, folder with target.toml or bundled name.
 Manifest find_target(const std::string& written);
 

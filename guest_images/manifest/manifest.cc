@@ -91,13 +91,14 @@ void read_registry_programs(const ManifestTable& table, ImageRecipe& image) {
 
 ImageRecipe read_image_recipe(const ManifestTable& top) {
   const ManifestTable table =
-      top.table("image", {"root", "domain", "libvirt_uri", "packages", "modules", "users", "files",
-                          "text", "conda", "go"});
+      top.table("image", {"root", "domain", "libvirt_uri", "packages", "modules", "users",
+                          "programs", "files", "text", "conda", "go"});
   ImageRecipe image{.domain = table.string("domain"),
                     .libvirt_uri = table.string("libvirt_uri"),
                     .packages = plain_names(table, "packages"),
                     .modules = plain_names(table, "modules"),
                     .users = plain_names(table, "users")};
+  image.programs = plain_names(table, "programs");
   if (table.has("root")) image.root = table.host_path("root", table.string("root"));
   if (table.has("root") && table.has("domain")) table.reject("domain", "conflicts with `root`");
   const ManifestTable files = table.table("files");
@@ -122,7 +123,13 @@ BuildRecipe read_build_recipe(const ManifestTable& table) {
                     .flags = table.strings("flags"),
                     .instrument = table.boolean("instrument", true)};
   if (build.output.ends_with('/')) table.reject("output", "must name a file");
-  if (build.sources.empty()) table.reject("sources", "must name at least one file");
+  if (table.has("cargo")) {
+    build.cargo_manifest = table.host_path("cargo", table.string("cargo"));
+    if (table.has("sources")) table.reject("sources", "conflicts with `cargo`");
+    if (!build.instrument) table.reject("instrument", "must be true with `cargo`");
+  } else if (build.sources.empty()) {
+    table.reject("sources", "must name at least one file");
+  }
   return build;
 }
 
@@ -307,7 +314,8 @@ Manifest read_manifest(const fs::path& file, const std::string& variant) {
   read_identity(top, manifest);
   read_machine_and_limits(top, manifest);
   manifest.image = read_image_recipe(top);
-  for (const auto& table : top.tables("build", {"output", "sources", "flags", "instrument"})) {
+  for (const auto& table :
+       top.tables("build", {"output", "sources", "cargo", "flags", "instrument"})) {
     manifest.builds.push_back(read_build_recipe(table));
   }
   read_namespaces(top, manifest.namespaces);

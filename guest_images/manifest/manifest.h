@@ -22,6 +22,7 @@ struct ImageRecipe {
   Words modules;
   Words users;
   std::vector<CopiedFile> files;
+  Words programs;  ///< find_target adds them to `files`, from the folder of TARGET@FOLDER.
   std::map<std::string, std::string> texts;  ///< By guest path.
   std::map<std::string, Words> conda;        ///< Programs, by package.
   std::vector<CopiedFile> go;                ///< The folders of modules.
@@ -30,6 +31,7 @@ struct ImageRecipe {
 struct BuildRecipe {
   std::string output;
   std::vector<fs::path> sources;
+  fs::path cargo_manifest;  ///< In place of `sources`.
   Words flags;
   bool instrument = true;
 };

@@ -9,6 +9,7 @@
 #include "base/resources.h"
 #include "base/subprocess.h"
 #include "guest_images/text.h"
+#include "guest_images/toolchain/cargo.h"
 #include "guest_images/toolchain/compiler.h"
 
 namespace reprise {
@@ -109,6 +110,7 @@ Words command_for(const BuildRecipe& recipe, Language language, Words arguments)
 
 fs::path build_cached(const BuildRecipe& recipe, const fs::path& folder,
                       const std::vector<fs::path>& library_folders) {
+  if (!recipe.cargo_manifest.empty()) return cargo_build_cached(recipe);
   const fs::path working_folder = fs::canonical(folder);
   const std::string name = fs::path(recipe.output).filename();
   const bool shared = std::ranges::find(recipe.flags, "-shared") != recipe.flags.end();
