@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <future>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/accel.h"
+#include "cli/bench/loadvm.h"
+#include "cli/bench/tables.h"
 #include "cli/bench/workload.h"
 #include "cli/commands.h"
 #include "cli/session.h"
@@ -29,23 +32,76 @@ struct BenchArguments {
   std::string folder;
 };
 
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
+using BenchTrials = std::vector<Workload::Trial>;
+
+/// The median trial.
+Figures fuzzer_row(const std::string& name, BenchTrials trials) {
+  Figures rates;
+  for (const Workload::Trial& trial : trials) rates.push_back(trial.runs_per_second);
+  std::ranges::sort(trials, {}, &Workload::Trial::runs_per_second);
+  const Workload::Trial& median = trials[trials.size() / 2];
+  Figures row = {{"name", name}, {"runs_per_second", median.runs_per_second}, {"trials", rates}};
+  if (!median.costs.empty()) row["costs"] = Figures::parse(median.costs);
+  if (median.private_mib > 0) row["private_mib"] = median.private_mib;
+  return row;
 }
 
-Figures fuzzer_row(const std::string& name, const std::vector<double>& trials) {
-  return {{"name", name}, {"runs_per_second", median_of(trials)}, {"trials", trials}};
+Figures measure_resets(const Loadvm& loadvm, double seconds) {
+  constexpr std::pair<uint32_t, uint64_t> kResets[] = {{10, kSmallBenchRam},
+                                                       {100, kSmallBenchRam},
+                                                       {100, kLargeBenchRam},
+                                                       {1000, kSmallBenchRam},
+                                                       {10'000, kSmallBenchRam}};
+  Figures rows;
+  for (const auto& [pages, ram_bytes] : kResets) {
+    const ResetCost cost = measure_reset_cost(pages, ram_bytes, seconds);
+    Figures row = {{"dirty_pages", pages},
+                   {"memory_mib", ram_bytes / kMib},
+                   {"floor_us", cost.floor_us},
+                   {"reset_us", cost.reset_us},
+                   {"times_floor", cost.reset_us / cost.floor_us}};
+    if (pages == 100 && ram_bytes == kSmallBenchRam && loadvm.program()) {
+      const double loadvm_us = loadvm.microseconds();
+      row["loadvm_us"] = loadvm_us;
+      row["times_faster_than_loadvm"] = loadvm_us / cost.reset_us;
+    }
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+/// Two processes share nothing, so they show what this machine's two cores can give.
+Figures measure_workers(const Workload& workload, const BenchArguments& arguments,
+                        const std::string& accel) {
+  BenchTrials one;
+  BenchTrials two;
+  BenchTrials apart;
+  const auto try_workers = [&](unsigned count) {
+    return workload.try_workers(count, arguments.seconds, accel);
+  };
+  for (uint64_t trial = 0; trial < arguments.trials; ++trial) {
+    one.push_back(try_workers(1));
+    two.push_back(try_workers(2));
+    std::future<Workload::Trial> other = std::async(std::launch::async, try_workers, 1);
+    apart.push_back({try_workers(1).runs_per_second});
+    apart.back().runs_per_second += other.get().runs_per_second;
+  }
+  Figures rows = {fuzzer_row("One worker", one), fuzzer_row("Two workers", two),
+                  fuzzer_row("Two separate processes", apart)};
+  const double base = rows[0]["runs_per_second"];
+  for (Figures& row : rows) row["times_one_worker"] = row["runs_per_second"].get<double>() / base;
+  return rows;
 }
 
 /// All that has to share one host. The fuzzers take turns, so that they meet the same load.
-Figures measure_on_this_kvm(const Workload& workload, const BenchArguments& arguments) {
+Figures measure_on_this_kvm(const fs::path& folder, const BenchArguments& arguments) {
+  const Workload workload(folder);
   const unsigned seconds = arguments.seconds;
-  std::map<Contender, std::vector<double>> trials;
+  std::map<Contender, BenchTrials> trials;
   for (uint64_t trial = 0; trial < arguments.trials; ++trial) {
     for (const Contender contender : Workload::kContenders) {
       if (!workload.has(contender)) continue;
-      trials[contender].push_back(workload.runs_per_second(contender, seconds, "kvm"));
+      trials[contender].push_back(workload.try_fuzzer(contender, seconds, "kvm"));
     }
   }
   Figures figures;
@@ -55,19 +111,9 @@ Figures measure_on_this_kvm(const Workload& workload, const BenchArguments& argu
   figures["memory"] = {
       {"runs", arguments.memory_runs},
       {"private_mib_by_quarter", workload.private_memory_mib(arguments.memory_runs)}};
-  constexpr std::pair<uint32_t, uint64_t> kResets[] = {{10, kSmallBenchRam},
-                                                       {100, kSmallBenchRam},
-                                                       {100, kLargeBenchRam},
-                                                       {1000, kSmallBenchRam},
-                                                       {10'000, kSmallBenchRam}};
-  for (const auto& [pages, ram_bytes] : kResets) {
-    const ResetCost cost = measure_reset_cost(pages, ram_bytes, seconds / 4.0);
-    figures["resets"].push_back({{"dirty_pages", pages},
-                                 {"memory_mib", ram_bytes / kMib},
-                                 {"floor_us", cost.floor_us},
-                                 {"reset_us", cost.reset_us},
-                                 {"times_floor", cost.reset_us / cost.floor_us}});
-  }
+  figures["memory"]["further_worker_mib"] = workload.try_workers(2, seconds, "kvm").private_mib -
+                                            workload.try_workers(1, seconds, "kvm").private_mib;
+  figures["resets"] = measure_resets(Loadvm(folder), seconds / 4.0);
   return figures;
 }
 
@@ -79,6 +125,7 @@ Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& a
        std::to_string(arguments.trials), "--memory-runs", std::to_string(arguments.memory_runs)});
   host.environment = {"XDG_CACHE_HOME=/tmp/cache"};
   host.programs = workload.programs();
+  if (const std::optional<fs::path> qemu = Loadvm(folder).program()) host.programs.push_back(*qemu);
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file() || std::ranges::count(host.programs, entry.path()) != 0) continue;
     host.files[entry.path()] = {.contents = read_file(entry.path())};
@@ -88,9 +135,9 @@ Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& a
   Figures figures = Figures::parse(last_lines(result.output, 1));
 
   // What `reprise fuzz` does on this machine. It is no like-for-like row, so it comes last.
-  std::vector<double> rates(arguments.trials);
-  for (double& rate : rates) {
-    rate = workload.runs_per_second(Contender::reprise, arguments.seconds, "emulated");
+  BenchTrials rates(arguments.trials);
+  for (Workload::Trial& rate : rates) {
+    rate = workload.try_fuzzer(Contender::reprise, arguments.seconds, "emulated");
   }
   figures["fuzzers"].push_back(fuzzer_row("Reprise, mutating outside the host", rates));
   return figures;
@@ -106,26 +153,11 @@ void add_fork_server_ratios(Figures& fuzzers) {
   }
 }
 
-void print_bench_tables(const Figures& figures) {
-  fmt::print("Host: {}\n\n{:36}{:>10}{:>20}\n", figures["host"].get<std::string>(),
-             "Whole fuzz loop on jsmn", "runs/s", "times fork server");
-  for (const Figures& row : figures["fuzzers"]) {
-    const double ratio = row.value("times_fork_server", 0.0);
-    fmt::print("{:36}{:10.0f}{:>20}\n", row["name"].get<std::string>(),
-               row["runs_per_second"].get<double>(),
-               ratio > 0 ? fmt::format("{:.1f}", ratio) : "-");
-  }
-  fmt::print("\n{:>11}{:>10}{:>12}{:>20}{:>13}\n", "Dirty pages", "RAM, MiB", "floor, us",
-             "run and reset, us", "times floor");
-  for (const Figures& row : figures["resets"]) {
-    fmt::print("{:11}{:10}{:12.1f}{:20.1f}{:13.2f}\n", row["dirty_pages"].get<int>(),
-               row["memory_mib"].get<int>(), row["floor_us"].get<double>(),
-               row["reset_us"].get<double>(), row["times_floor"].get<double>());
-  }
-  fmt::print("\nPrivate memory after each quarter of {} runs, MiB:",
-             figures["memory"]["runs"].get<uint64_t>());
-  for (const double mib : figures["memory"]["private_mib_by_quarter"]) fmt::print(" {:.1f}", mib);
-  fmt::print("\n");
+/// Against the floor for the fewest pages.
+void add_floor_ratios(Figures& figures) {
+  const double floor_s = figures["resets"][0]["floor_us"].get<double>() / 1e6;
+  for (Figures& row : figures["fuzzers"])
+    row["times_floor"] = row["runs_per_second"].get<double>() * floor_s;
 }
 
 int run_bench(const BenchArguments& arguments) {
@@ -139,10 +171,13 @@ int run_bench(const BenchArguments& arguments) {
   const TemporaryFolder folder;
   const Workload workload(folder.path());
   workload.prepare(accel);
+  Loadvm(folder.path()).prepare();
   log_info("measuring: {} trials of {} s for each fuzzer", arguments.trials, arguments.seconds);
   Figures figures = {{"host", accel}};
   figures.update(emulated ? measure_in_emulated_host(folder.path(), arguments)
-                          : measure_on_this_kvm(workload, arguments));
+                          : measure_on_this_kvm(folder.path(), arguments));
+  figures["workers"] = measure_workers(workload, arguments, accel);
+  add_floor_ratios(figures);
   add_fork_server_ratios(figures["fuzzers"]);
   if (arguments.json) {
     fmt::print("{}\n", figures.dump());
@@ -176,7 +211,7 @@ Command bench_here_command() {
                         {"--trials", &arguments->trials},
                         {"--memory-runs", &arguments->memory_runs}},
           .run = [arguments] {
-            fmt::print("{}\n", measure_on_this_kvm(Workload(arguments->folder), *arguments).dump());
+            fmt::print("{}\n", measure_on_this_kvm(arguments->folder, *arguments).dump());
             return kExitOk;
           }};
 }

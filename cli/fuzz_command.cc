@@ -6,8 +6,10 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/fuzz_supervisor.h"
+#include "cli/run_costs_text.h"
 #include "cli/session.h"
 #include "cli/watched_blocks.h"
+#include "executor/engine.h"
 #include "fuzzer/mutators/dictionary.h"
 #include "fuzzer/protocols/conversation_model.h"
 #include "fuzzer/protocols/script_model.h"
@@ -69,7 +71,11 @@ void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
       others.push_back(std::async(std::launch::async,
                                   [&] { guarded([&] { fuzzer.work(*session.new_worker()); }); }));
     }
-    fuzzer.work(session.executor());
+    Engine& engine = session.engine();
+    const auto start = std::chrono::steady_clock::now();
+    fuzzer.work(engine);
+    const std::chrono::nanoseconds wall = std::chrono::steady_clock::now() - start;
+    log_debug("{}{}", kRunCostsLead, describe_run_costs(engine.costs(), wall.count()));
   });
   for (std::future<void>& other : others) other.get();
 }

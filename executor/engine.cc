@@ -155,6 +155,11 @@ std::vector<std::string> Engine::check_reset(const Testcase& testcase, Omission 
   return {differences.begin(), differences.end()};
 }
 
+RunCosts Engine::costs() {
+  link_->new_request().set_costs(true);
+  return array_from<RunCosts>(bytes_of(link_->call().costs())).at(0);
+}
+
 std::vector<std::string> Engine::loaded_code() {
   link_->new_request().set_list_code(true);
   const auto& names = link_->call().names();

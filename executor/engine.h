@@ -7,6 +7,7 @@
 #include "model/code_blocks.h"
 #include "model/debuggee.h"
 #include "model/executor.h"
+#include "model/run_costs.h"
 #include "snapshot/resetter.h"
 #include "snapshot/saved_ram.h"
 #include "snapshot/snapshot.h"
@@ -32,6 +33,8 @@ class Engine : public Executor {
 
   /// Runs `testcase`, resets, and lists all that then differs from the snapshot.
   std::vector<std::string> check_reset(const Testcase& testcase, Omission omission);
+
+  RunCosts costs();
 
   /// The guest paths of the files that its processes execute, and the names of its kernel modules.
   std::vector<std::string> loaded_code();

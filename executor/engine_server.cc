@@ -44,6 +44,8 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
         reply.add_names(difference);
       }
       return;
+    case Request::kCosts:
+      return reply.set_costs(std::string(text_of(object_bytes(executor_->costs()))));
     case Request::kListCode:
       for (const std::string& name : executor_->blocks().loaded_code()) reply.add_names(name);
       return;

@@ -17,6 +17,21 @@ constexpr size_t kMostTracedEvents = 4'000'000;
 constexpr size_t kMostMoments = 2000;
 constexpr size_t kMomentStackBytes = size_t{8} << 10;
 
+/// Adds its lifetime to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(uint64_t& total_ns) : total_ns_(total_ns) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch() { total_ns_ += elapsed().count(); }
+
+  std::chrono::nanoseconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
+
+ private:
+  uint64_t& total_ns_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 }  // namespace
 
 VmExecutor::VmExecutor(GuestMemory memory, const CpuState& cpu, TargetSettings settings)
@@ -32,7 +47,7 @@ VmExecutor::VmExecutor(GuestMemory memory, const CpuState& cpu, TargetSettings s
 
 std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
                                           const RunOptions& options) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestBatch;
+  const Stopwatch batch(costs_.total_ns);
   std::vector<Outcome> outcomes;
   outcomes.reserve(testcases.size());
   while (outcomes.size() < testcases.size()) {
@@ -45,7 +60,14 @@ std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
     // After a hang the caller may drop the runs that follow, with the blocks that they retired.
     const Cause cause = outcomes.back().cause;
     if (cause == Cause::busy_budget || cause == Cause::watchdog) break;
-    if (std::chrono::steady_clock::now() > deadline) break;
+    if (batch.elapsed() > kLongestBatch) break;
+  }
+  costs_.runs += outcomes.size();
+  costs_.hot_pages += outcomes.size() * memory_.dirty_pages().size();
+  for (const Outcome& outcome : outcomes) {
+    costs_.burst_runs += outcome.shortcut == Shortcut::burst;
+    costs_.incremental_runs += outcome.shortcut == Shortcut::incremental;
+    costs_.virtual_ns += outcome.busy_ns;
   }
   return outcomes;
 }
@@ -174,6 +196,7 @@ Outcome VmExecutor::run_ending(const Testcase& testcase, const RunOptions& optio
 }
 
 Stop VmExecutor::run_to_end() {
+  const Stopwatch guest(costs_.guest_ns);
   Stop stop = resume();
   while (stop.is(REPRISE_STOP_BREAKPOINT)) stop = resume();  // A `hlt` of the program's own.
   return stop;
@@ -197,6 +220,7 @@ Outcome VmExecutor::conclude_run(const Stop& stop, const Testcase& testcase,
   if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
 
   last_run_only_computed_ = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
+  const Stopwatch reset(costs_.reset_ns);
   outcome.dirty_pages = resetter_.reset(
       last_run_only_computed_ ? CpuChanges::registers : CpuChanges::anything, omission);
   needs_reset_ = false;

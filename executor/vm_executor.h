@@ -5,6 +5,7 @@
 #include "executor/guest.h"
 #include "executor/kernel_view.h"
 #include "model/executor.h"
+#include "model/run_costs.h"
 #include "model/target_settings.h"
 #include "snapshot/resetter.h"
 
@@ -28,6 +29,7 @@ class VmExecutor : public Executor {
   Stop resume();
   static bool is_for_debugger(const Stop& stop);
 
+  const RunCosts& costs() const { return costs_; }
   BlockCoverage& blocks() { return blocks_; }
   Guest& guest() { return guest_; }
   const KernelView& kernel() const { return kernel_; }
@@ -64,6 +66,7 @@ class VmExecutor : public Executor {
   Burst burst_{guest_, kernel_, resetter_};
   bool last_run_only_computed_ = false;
   std::optional<Prefix> prefix_;
+  RunCosts costs_;
   bool needs_reset_ = false;
   Outcome outcome_;  ///< Of the run under way.
 };

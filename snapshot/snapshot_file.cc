@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include <memory>
@@ -37,6 +39,17 @@ void append_frame(Bytes& file, ByteView contents) {
       ZSTD_compress(&file[start], file.size() - start, contents.data(), contents.size(), 1);
   if (ZSTD_isError(size)) throw HostError(std::string("zstd: ") + ZSTD_getErrorName(size));
   file.resize(start + size);
+}
+
+Mapping map_snapshot(const fs::path& path) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  if (!fd || ::fstat(fd.get(), &status) < 0) {
+    throw UsageError(path.string() + ": " + std::strerror(errno));
+  }
+  if (!S_ISREG(status.st_mode)) throw UsageError(path.string() + ": is not a regular file");
+  if (status.st_size == 0) return {};
+  return {static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fd.get()};
 }
 
 std::string header_message(const Snapshot& snapshot) {
@@ -86,7 +99,8 @@ bool looks_like_snapshot(const fs::path& path) {
   return start.size() >= kSnapshotMagic.size() / 2 && kSnapshotMagic.starts_with(text_of(start));
 }
 
-SnapshotFile::SnapshotFile(fs::path path) : path_(std::move(path)), bytes_(read_file(path_)) {
+SnapshotFile::SnapshotFile(fs::path path)
+    : path_(std::move(path)), mapping_(map_snapshot(path_)), bytes_(mapping_.bytes()) {
   find_parts();
   read_header();
 }
@@ -111,7 +125,7 @@ void SnapshotFile::find_parts() {
   for (size_t i = 0; i < kPartCount && sound; ++i) {
     const uint64_t size = preamble.parts[i].size;
     if (size > bytes_.size() - offset) refuse(fmt::format("the snapshot is truncated{}", kRemake));
-    sound = hash64(ByteView(bytes_).subspan(offset, size)) == preamble.parts[i].checksum;
+    sound = hash64(bytes_.subspan(offset, size)) == preamble.parts[i].checksum;
     parts_[i] = {offset, size};
     offset += size;
   }
@@ -122,7 +136,7 @@ void SnapshotFile::find_parts() {
 }
 
 Bytes SnapshotFile::unpack(Part part, uint64_t most_bytes) const {
-  const ByteView frame = ByteView(bytes_).subspan(parts_[part].first, parts_[part].second);
+  const ByteView frame = bytes_.subspan(parts_[part].first, parts_[part].second);
   const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > most_bytes) refuse("the snapshot is corrupt (a part has an impossible size)");
   Bytes contents(size);

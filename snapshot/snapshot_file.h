@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/mapping.h"
 #include "snapshot/saved_ram.h"
 #include "snapshot/snapshot.h"
 
@@ -46,7 +47,8 @@ class SnapshotFile {
   Bytes unpack(Part part, uint64_t most_bytes) const;
 
   fs::path path_;
-  Bytes bytes_;
+  Mapping mapping_;
+  ByteView bytes_;
   std::array<std::pair<size_t, size_t>, kPartCount> parts_;  ///< Offset and size.
   std::string id_;
   Snapshot header_;

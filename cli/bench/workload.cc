@@ -1,13 +1,13 @@
 #include "cli/bench/workload.h"
 
-#include <fcntl.h>
-
-#include <thread>
+#include <algorithm>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "cli/bench/private_memory.h"
+#include "cli/run_costs_text.h"
 #include "cli/session.h"
 
 namespace reprise {
@@ -24,6 +24,13 @@ int main(void) {
   return size < 0 || LLVMFuzzerTestOneInput(input, size);
 }
 )";
+
+std::string rest_of_line(std::string_view text, std::string_view lead) {
+  const size_t start = text.find(lead);
+  if (start == text.npos) return {};
+  text.remove_prefix(start + lead.size());
+  return std::string(text.substr(0, text.find('\n')));
+}
 
 /// The value on the line "KEY : VALUE".
 double statistic(std::string_view text, std::string_view key, const std::string& contender) {
@@ -96,39 +103,30 @@ std::vector<std::string> Workload::fuzz_command(const fs::path& output,
 }
 
 std::vector<double> Workload::private_memory_mib(uint64_t runs) const {
-  constexpr std::string_view kPrivateMemory = "RssAnon";
   const TemporaryFolder scratch(folder_);
-  const fs::path log_path = scratch.path() / "log";
-  const Fd log = Fd::checked(::open(log_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
-                             "cannot write " + log_path.string());
-  SpawnOptions options{.command = fuzz_command(scratch.path() / "output", "kvm"),
-                       .folder = folder_,
-                       .error_fd = log.get()};
+  SpawnOptions options{.command = fuzz_command(scratch.path(), "kvm"), .folder = folder_};
   options.command.insert(options.command.end(), {"--runs", std::to_string(runs)});
-  Subprocess fuzzer(options);
-  std::vector<double> samples;
-  while (true) {
-    // The line is gone once the process has ended.
-    const std::string status = read_text_file(fmt::format("/proc/{}/status", fuzzer.pid()));
-    const size_t line = status.find(kPrivateMemory);
-    if (line == status.npos) break;
-    samples.push_back(std::strtod(&status[line + kPrivateMemory.size() + 1], nullptr) / 1024);
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  }
-  if (fuzzer.wait() != 0 || samples.empty()) {
-    throw HostError("fuzzing jsmn did not end cleanly:\n" +
-                    printable(last_lines(read_text_file(log_path), 12)));
-  }
+  const std::vector<double> samples = sample_private_memory(options);
   std::vector<double> quarters(4);
-  // The last sample may have met the process as it was freeing its memory.
-  if (samples.size() > 1) samples.pop_back();
   for (size_t i = 0; i < quarters.size(); ++i)
     quarters[i] = samples[(samples.size() - 1) * (i + 1) / 4];
   return quarters;
 }
 
-double Workload::runs_per_second(Contender contender, unsigned seconds,
-                                 const std::string& accel) const {
+Workload::Trial Workload::try_workers(unsigned workers, unsigned seconds,
+                                      const std::string& accel) const {
+  const TemporaryFolder scratch(folder_);
+  SpawnOptions options{.command = fuzz_command(scratch.path(), accel), .folder = folder_};
+  options.command.insert(options.command.end(),
+                         {"--time", std::to_string(seconds), "-j", std::to_string(workers)});
+  const double mib = std::ranges::max(sample_private_memory(options));
+  return {.runs_per_second = statistic(read_text_file(scratch.path() / "fuzzer_stats"),
+                                       "execs_per_sec", "Reprise"),
+          .private_mib = mib};
+}
+
+Workload::Trial Workload::try_fuzzer(Contender contender, unsigned seconds,
+                                     const std::string& accel) const {
   const TemporaryFolder scratch(folder_);
   const std::string output = scratch.path();
   const std::string target = target_of(contender);
@@ -137,6 +135,7 @@ double Workload::runs_per_second(Contender contender, unsigned seconds,
   if (contender == Contender::reprise) {
     options.command = fuzz_command(output, accel);
     options.command.insert(options.command.end(), {"--time", time});
+    options.environment = {"REPRISE_LOG=debug"};
   } else if (contender == Contender::libfuzzer) {
     options.command = {target,
                        output,
@@ -168,9 +167,11 @@ double Workload::runs_per_second(Contender contender, unsigned seconds,
   const CommandResult result = run_command(options);
   for (const char* name : {"fuzzer_stats", "default/fuzzer_stats"}) {
     if (!fs::exists(scratch.path() / name)) continue;
-    return statistic(read_text_file(scratch.path() / name), "execs_per_sec", name_of(contender));
+    return {statistic(read_text_file(scratch.path() / name), "execs_per_sec", name_of(contender)),
+            rest_of_line(result.errors, kRunCostsLead)};
   }
-  return statistic(result.output + result.errors, "stat::average_exec_per_sec", name_of(contender));
+  return {
+      statistic(result.output + result.errors, "stat::average_exec_per_sec", name_of(contender))};
 }
 
 }  // namespace reprise

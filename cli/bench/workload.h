@@ -23,8 +23,15 @@ class Workload {
   /// What the contenders execute, besides this program.
   std::vector<fs::path> programs() const;
 
-  /// Fuzzes for `seconds`, by the fuzzer's own count. `accel` is for Reprise.
-  double runs_per_second(Contender contender, unsigned seconds, const std::string& accel) const;
+  struct Trial {
+    double runs_per_second = 0;  ///< By the fuzzer's own count.
+    std::string costs;           ///< Reprise's: see cli/run_costs_text.h.
+    double private_mib = 0;      ///< The most, with its emulated hosts; from `try_workers`.
+  };
+
+  /// Fuzzes for `seconds`. `accel` is for Reprise.
+  Trial try_fuzzer(Contender contender, unsigned seconds, const std::string& accel) const;
+  Trial try_workers(unsigned workers, unsigned seconds, const std::string& accel) const;
 
   /// Fuzzes for `runs` on this host's KVM, and returns the private memory of that process, in MiB,
   /// at the end of each quarter of its time.

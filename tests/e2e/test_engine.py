@@ -171,3 +171,7 @@ def test_bench_measures_every_contender_on_the_kvm_path(reprise):
     assert {"Reprise", "AFL++ fork server", "AFL++ persistent", "libFuzzer"} <= rates.keys()
     assert all(rate > 0 for rate in rates.values())
     assert {row["dirty_pages"] for row in figures["resets"]} == {10, 100, 1000, 10000}
+    assert figures["resets"][1]["loadvm_us"] > 0
+    assert figures["fuzzers"][0]["costs"]["guest_us"] > 0
+    assert figures["memory"]["further_worker_mib"] < 64
+    assert all(row["runs_per_second"] > 0 for row in figures["workers"])
