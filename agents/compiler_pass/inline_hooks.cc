@@ -3,6 +3,7 @@
 // An edge that has been seen in this run only counts, and loads, stores and comparisons matter only
 // while the monitor watches them. Calling the runtime to find that out would cost several times
 // what the target's own code does. It also hooks the writes that SanitizerCoverage leaves out.
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -11,58 +12,119 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "agents/abi/shared.h"
 
 namespace reprise {
 namespace {
 
-/// Emits code before one call of a hook.
-class HookSite {
- public:
-  HookSite(llvm::CallInst& call, llvm::GlobalVariable& shared_pointer)
-      : call_(call), code_(&call), shared_(code_.CreateLoad(code_.getPtrTy(), &shared_pointer)) {}
+enum class HookKind { edge, access, comparison };
 
-  void call_only_if_set(size_t flag_offset) {
-    call_.moveBefore(llvm::SplitBlockAndInsertIfThen(
-        code_.CreateIsNotNull(load_byte(member(flag_offset))), &call_, false, rarely()));
+std::optional<HookKind> hook_kind(const llvm::CallBase& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  llvm::StringRef name = callee != nullptr ? callee->getName() : "";
+  if (!llvm::isa<llvm::CallInst>(call) || !name.consume_front("__sanitizer_cov_"))
+    return std::nullopt;
+  if (name == "trace_pc_guard") return HookKind::edge;
+  if (name.starts_with("load") || name.starts_with("store")) return HookKind::access;
+  if (name.contains("cmp") || name == "trace_switch") return HookKind::comparison;
+  return std::nullopt;
+}
+
+/// Rewrites the hooks of one function.
+///
+/// The shared memory's address and its flags stay in registers. A flag is set only as a run starts
+/// or as the only task starts a second, so it is enough to read them again after each real call.
+class FunctionHooks {
+ public:
+  FunctionHooks(llvm::Function& function, llvm::GlobalVariable& shared_pointer)
+      : function_(function),
+        shared_pointer_(shared_pointer),
+        code_(&function.getEntryBlock().front()),
+        shared_(code_.CreateAlloca(code_.getPtrTy())),
+        flags_(code_.CreateAlloca(code_.getInt16Ty())) {}
+
+  void put_in_line(llvm::ArrayRef<llvm::CallBase*> calls) {
+    read_flags_before(*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    for (llvm::CallBase* call : calls) {
+      if (!hook_kind(*call) && !llvm::isa<llvm::IntrinsicInst>(call)) read_flags_after(*call);
+    }
+    for (llvm::CallBase* call : calls) {
+      const std::optional<HookKind> kind = hook_kind(*call);
+      if (!kind) continue;
+      // The runtime knows a site by its return address.
+      llvm::cast<llvm::CallInst>(call)->setTailCallKind(llvm::CallInst::TCK_NoTail);
+      code_.SetInsertPoint(call);
+      if (kind == HookKind::edge) {
+        count_in_line(*call);
+      } else {
+        llvm::Value* wanted = is_set(kind == HookKind::access ? kWatch : kLogComparisons);
+        call->moveBefore(llvm::SplitBlockAndInsertIfThen(wanted, call, false, rarely()));
+      }
+    }
+    llvm::DominatorTree dominators(function_);
+    llvm::PromoteMemToReg({shared_, flags_}, dominators);
+  }
+
+ private:
+  static constexpr uint16_t kWatch = 0x00ff;
+  static constexpr uint16_t kLogComparisons = 0xff00;
+  static_assert(offsetof(reprise_header, log_comparisons) == offsetof(reprise_header, watch) + 1);
+
+  void read_flags_before(llvm::Instruction& instruction) {
+    code_.SetInsertPoint(&instruction);
+    code_.CreateStore(code_.CreateLoad(code_.getPtrTy(), &shared_pointer_), shared_);
+    code_.CreateStore(
+        code_.CreateLoad(code_.getInt16Ty(), member(offsetof(reprise_shared, header.watch))),
+        flags_);
+  }
+
+  void read_flags_after(llvm::CallBase& call) {
+    if (call.isMustTailCall()) return;
+    if (!call.isTerminator()) return read_flags_before(*call.getNextNode());
+    for (llvm::BasicBlock* next : llvm::successors(&call))
+      read_flags_before(*next->getFirstInsertionPt());
   }
 
   /// The same as the runtime's __sanitizer_cov_trace_pc_guard, unless that has more to do.
-  void count_in_line() {
+  void count_in_line(llvm::CallBase& call) {
     llvm::Value* index = code_.CreateZExt(
-        code_.CreateLoad(code_.getInt32Ty(), call_.getArgOperand(0)), code_.getInt64Ty());
+        code_.CreateLoad(code_.getInt32Ty(), call.getArgOperand(0)), code_.getInt64Ty());
     llvm::Value* counter = code_.CreatePtrAdd(member(offsetof(reprise_shared, counters)), index);
-    llvm::Value* hits = load_byte(counter);
+    llvm::Value* hits = code_.CreateLoad(code_.getInt8Ty(), counter);
     llvm::Value* fuel_address = member(offsetof(reprise_shared, header.fuel));
     llvm::Value* fuel = code_.CreateLoad(code_.getInt64Ty(), fuel_address);
     llvm::Value* needs_runtime = code_.CreateOr(
-        {code_.CreateIsNull(hits), code_.CreateICmpSLE(fuel, code_.getInt64(1)),
-         code_.CreateIsNotNull(load_byte(member(offsetof(reprise_shared, header.watch))))});
+        {code_.CreateIsNull(hits), code_.CreateICmpSLE(fuel, code_.getInt64(1)), is_set(kWatch)});
 
     llvm::Instruction* slow = nullptr;
     llvm::Instruction* fast = nullptr;
-    llvm::SplitBlockAndInsertIfThenElse(needs_runtime, &call_, &slow, &fast, rarely());
-    call_.moveBefore(slow);
+    llvm::SplitBlockAndInsertIfThenElse(needs_runtime, &call, &slow, &fast, rarely());
+    call.moveBefore(slow);
     code_.SetInsertPoint(fast);
-    code_.SetCurrentDebugLocation(call_.getDebugLoc());
+    code_.SetCurrentDebugLocation(call.getDebugLoc());
     code_.CreateStore(
         code_.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, hits, code_.getInt8(1)), counter);
     code_.CreateStore(code_.CreateSub(fuel, code_.getInt64(1)), fuel_address);
   }
 
- private:
-  llvm::Value* member(size_t offset) { return code_.CreatePtrAdd(shared_, code_.getInt64(offset)); }
-  llvm::Value* load_byte(llvm::Value* address) {
-    return code_.CreateLoad(code_.getInt8Ty(), address);
+  llvm::Value* member(size_t offset) {
+    return code_.CreatePtrAdd(code_.CreateLoad(code_.getPtrTy(), shared_), code_.getInt64(offset));
+  }
+  llvm::Value* is_set(uint16_t flag) {
+    return code_.CreateIsNotNull(
+        code_.CreateAnd(code_.CreateLoad(code_.getInt16Ty(), flags_), flag));
   }
   llvm::MDNode* rarely() {
-    return llvm::MDBuilder(call_.getContext()).createUnlikelyBranchWeights();
+    return llvm::MDBuilder(function_.getContext()).createUnlikelyBranchWeights();
   }
 
-  llvm::CallInst& call_;
+  llvm::Function& function_;
+  llvm::GlobalVariable& shared_pointer_;
   llvm::IRBuilder<> code_;
-  llvm::Value* shared_;
+  llvm::AllocaInst* shared_;
+  llvm::AllocaInst* flags_;
 };
 
 llvm::GlobalVariable& shared_pointer_in(llvm::Module& module) {
@@ -107,24 +169,14 @@ struct InlineHooks : llvm::PassInfoMixin<InlineHooks> {
   static llvm::PreservedAnalyses run(llvm::Module& module,
                                      llvm::ModuleAnalysisManager& /*analyses*/) {
     hook_other_writes(module);
-    for (llvm::Function& hook : module) {
-      llvm::StringRef name = hook.getName();
-      if (!name.consume_front("__sanitizer_cov_")) continue;
-      const bool edge = name == "trace_pc_guard";
-      const bool access = name.starts_with("load") || name.starts_with("store");
-      if (!edge && !access && !name.contains("cmp") && name != "trace_switch") continue;
-      for (llvm::User* user : llvm::to_vector(hook.users())) {
-        auto* call = llvm::dyn_cast<llvm::CallInst>(user);
-        if (call == nullptr || call->getCalledFunction() != &hook) continue;
-        // The runtime knows a site by its return address.
-        call->setTailCallKind(llvm::CallInst::TCK_NoTail);
-        HookSite site(*call, shared_pointer_in(module));
-        if (edge) {
-          site.count_in_line();
-        } else {
-          site.call_only_if_set(access ? offsetof(reprise_shared, header.watch)
-                                       : offsetof(reprise_shared, header.log_comparisons));
-        }
+    for (llvm::Function& function : module) {
+      std::vector<llvm::CallBase*> calls;
+      for (llvm::Instruction& instruction : llvm::instructions(function)) {
+        if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) calls.push_back(call);
+      }
+      if (llvm::any_of(calls,
+                       [](const llvm::CallBase* call) { return hook_kind(*call).has_value(); })) {
+        FunctionHooks(function, shared_pointer_in(module)).put_in_line(calls);
       }
     }
     return llvm::PreservedAnalyses::none();
