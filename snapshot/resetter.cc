@@ -28,7 +28,8 @@ uint32_t Resetter::reset(CpuChanges changes, Omission omission) {
       ++changed;
     }
   }
-  if (omission == Omission::nothing && age_.is_due()) {
+  // KVM may count a page as dirty when it is first read, which fills the first set with such pages.
+  if (omission == Omission::nothing && (generation_ == 0 || age_.is_due())) {
     ring_.protect_all();
     memory_.forget_dirty_pages();
     age_ = {};
