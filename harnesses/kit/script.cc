@@ -9,8 +9,6 @@
 #include <cstdlib>
 #include <utility>
 
-extern "C" __attribute__((weak)) size_t reprise_boundary(size_t consumed);
-
 /// Tells `reprise fuzz` that this harness answers the input "help" with its grammar.
 __attribute__((used, retain, section(".reprise.script"))) const char kit_script_marker = 1;
 
@@ -145,7 +143,7 @@ void play_line(std::string_view line) {
 /// Looks at no byte beyond the current line, so a snapshot can be taken between any two.
 void play_input(const char* input, size_t size) {
   for (size_t start = 0; start <= size;) {
-    if (reprise_boundary != nullptr) size = reprise_boundary(start);
+    size = reprise_boundary(start);
     const std::string_view rest(input + start, size - start);
     const std::string_view line = rest.substr(0, rest.find('\n'));
     play_line(line);
