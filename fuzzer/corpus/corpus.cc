@@ -59,6 +59,7 @@ void Corpus::make_selectable(EntryId id) {
 
 void Corpus::charge(EntryId id, const Outcome& outcome) {
   Entry& entry = entries_[id];
+  entry.blocks_of_children += outcome.new_blocks.size();
   uint64_t cost = cost_ns(outcome.busy_ns);
   if (outcome.cause == Cause::watchdog) cost = UINT64_MAX;
   // At its true cost, one unlucky child would banish a good entry. So the charge for a very slow
@@ -80,8 +81,10 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
                         static_cast<double>(typical_cost_ns_);
   double wear = effort;
   if (!uniform_ && coverage_.blocks_lead()) {
-    // Many reply codes only mean a long conversation. Much new code means more lies behind it.
-    wear /= 1 + static_cast<double>(std::bit_width(entry.new_blocks)) / 2;
+    // Many reply codes only mean a long conversation. A few new blocks are mostly an error path,
+    // with nothing behind it, and many are a feature. Seeds share theirs, as the first takes most.
+    const size_t own_blocks = entry.is_seed ? blocks_per_seed_ : entry.new_blocks;
+    wear /= static_cast<double>(2 + own_blocks + entry.blocks_of_children / 2);
   } else if (!uniform_) {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);
@@ -109,6 +112,14 @@ void Corpus::reweigh(uint64_t runs_done) {
   std::ranges::transform(entries_, costs.begin(), own_cost_ns);
   std::nth_element(costs.begin(), costs.begin() + costs.size() / 2, costs.end());
   typical_cost_ns_ = costs[costs.size() / 2];
+
+  size_t seeds = 0;
+  size_t seed_blocks = 0;
+  for (const Entry& entry : entries_) {
+    seeds += entry.is_seed;
+    seed_blocks += entry.is_seed ? entry.new_blocks : 0;
+  }
+  blocks_per_seed_ = seed_blocks / std::max<size_t>(seeds, 1);
 
   std::vector<uint32_t> rarest_runs(entries_.size(), UINT32_MAX);
   for (const Feature feature : coverage_.features()) {

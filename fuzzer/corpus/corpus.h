@@ -18,6 +18,7 @@ struct Entry {
   /// block, so nothing can take this entry's place.
   bool found_block = false;
   size_t new_blocks = 0;  ///< How many such blocks.
+  size_t blocks_of_children = 0;
   uint32_t depth = 1;
   size_t focus = 0;          ///< Where its input first differs from its parent's.
   std::vector<Bytes> words;  ///< Keywords of the blocks that it was the first to reach.
@@ -92,6 +93,7 @@ class Corpus {
   Summary summary_;
   uint64_t typical_cost_ns_ = cost_ns(0);
   size_t most_features_ = 1;
+  size_t blocks_per_seed_ = 0;
   double hit_count_scale_ = 1;
   uint64_t next_reweigh_ = 0;
   std::vector<EntryId> candidates_;

@@ -1,8 +1,54 @@
+#include <algorithm>
+
 #include "agents/abi/conversation/text.h"
 #include "fuzzer/protocols/message_model.h"
 
 namespace reprise {
 namespace {
+
+/// Text that follows its own length, as in XDR and many other encodings.
+struct CountedText {
+  size_t length_at = 0;
+  size_t width = 0;
+  bool big_endian = true;
+  std::string_view text;
+};
+
+std::vector<CountedText> counted_texts(std::string_view bytes) {
+  constexpr size_t kShortest = 3;
+  const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; };
+  constexpr std::pair<size_t, bool> kLengthTypes[] = {
+      {4, true}, {4, false}, {2, true}, {2, false}, {1, true}};
+  std::vector<CountedText> found;
+  for (size_t at = 1; at < bytes.size(); ++at) {
+    // A length's own last byte may look like text, but not two bytes of it.
+    if (at >= 2 && is_text(bytes[at - 1]) && is_text(bytes[at - 2])) continue;
+    for (const auto& [width, big_endian] : kLengthTypes) {
+      if (width > at) continue;
+      const uint64_t size = decode_integer(bytes.substr(at - width, width), big_endian);
+      const std::string_view text = bytes.substr(at, size);
+      if (size < kShortest || text.size() != size || !std::ranges::all_of(text, is_text)) continue;
+      found.push_back({at - width, width, big_endian, text});
+      at += size;
+      break;
+    }
+  }
+  return found;
+}
+
+/// Changes a word of `inner`, and mends its length and any padding to four bytes.
+std::string with_text_changed(std::string_view bytes, const CountedText& inner, Values& values) {
+  const auto padding = [](size_t size) { return std::string(-size % 4, '\0'); };
+  std::string_view rest = bytes.substr(inner.length_at + inner.width + inner.text.size());
+  const bool is_padded =
+      inner.width == 4 && inner.big_endian && consume(rest, padding(inner.text.size()));
+  const std::string text = values.with_word_changed(inner.text, inner.text, " \n=<>/'\",:");
+  return std::string(bytes.substr(0, inner.length_at))
+      .append(encode_integer(text.size(), inner.width, inner.big_endian))
+      .append(text)
+      .append(is_padded ? padding(text.size()) : "")
+      .append(rest);
+}
 
 class BinaryModel : public MessageModel {
  public:
@@ -45,6 +91,10 @@ class BinaryModel : public MessageModel {
  private:
   static std::string changed(const Layout::Field& field, std::string_view old, Values& values) {
     if (field.values.size() > 1 && !values.rng.one_in(4)) return values.rng.pick(field.values);
+    if (!field.size && values.rng.one_in(2)) {
+      const std::vector<CountedText> texts = counted_texts(old);
+      if (!texts.empty()) return with_text_changed(old, values.rng.pick(texts), values);
+    }
     if (!field.is_integer || values.rng.one_in(4)) return values.scrambled(old);
     return encode_integer(values.integer(decode_integer(old, field.big_endian)), field.size,
                           field.big_endian);

@@ -7,7 +7,8 @@ namespace reprise {
 namespace {
 
 constexpr std::string_view kHttpMethods =
-    "GET|GET|POST|POST|PUT|PUT|DELETE|DELETE|PATCH|HEAD|OPTIONS|TRACE|CONNECT|PROPFIND|MOVE";
+    "GET|GET|POST|POST|PUT|PUT|DELETE|DELETE|PATCH|HEAD|OPTIONS|TRACE|CONNECT|PROPFIND|"
+    "PROPPATCH|MKCOL|COPY|MOVE|LOCK";
 
 constexpr std::string_view kHttpHeaders =
     "Accept: application/json;q=0.5, */*|Accept-Encoding: gzip, deflate|Accept-Language: en, *;q=0|"
@@ -145,7 +146,7 @@ class HttpModel : public MessageModel {
     } else if (contains(type, "json") || content.find_first_of("{[") == 0) {
       mutate_document(content, Syntax::json, schema, donor, values);
     } else {
-      content = values.with_word_changed(content, donor, "&= \r\n;\"<>");
+      content = values.with_word_changed(content, donor, "&= \r\n;\"<>/#{},");
     }
   }
 

@@ -10,6 +10,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr size_t kMaxFieldGrowth = 1024;
+constexpr size_t kMaxRepeatedBytes = 40;
 
 constexpr std::string_view kAwkwardStrings[] = {
     // Empty, blank and control characters.
@@ -146,7 +147,14 @@ std::string Values::with_word_changed(std::string_view text, std::string_view do
     default:
       word = changed(old, gap == "=" ? before : "");
   }
-  return std::string(text).replace(old.data() - text.data(), old.size(), word);
+  // A tag and its end, or a name and its uses, change together.
+  const bool everywhere = word.size() <= kMaxRepeatedBytes && rng.one_in(2);
+  std::string result(text);
+  for (size_t i = words.size(); i-- > 0;) {
+    if (i == index || (everywhere && words[i] == old))
+      result.replace(words[i].data() - text.data(), old.size(), word);
+  }
+  return result;
 }
 
 }  // namespace reprise
