@@ -31,6 +31,15 @@ static inline bool reprise_log_needs_draining(void) {
          REPRISE_HEADER->event_count >= REPRISE_MAX_EVENTS / 2;
 }
 
+/* True for most arrivals while sites are watched: reprise_arrive would do nothing. */
+static inline bool reprise_site_is_spent(uint64_t site) {
+  const struct reprise_shared* shared = REPRISE_SHARED;
+  const uint32_t slot = reprise_site_slot(site);
+  return shared->site_hits[slot] >= REPRISE_EVENTS_PER_SITE &&
+         ((shared->header.watch & (REPRISE_WATCH_TRACE | REPRISE_WATCH_MARKS)) |
+          (shared->header.trigger_filter >> slot % 64 & 1)) == 0;
+}
+
 /* Returns a mask of the triggers that fire here. */
 static inline uint32_t reprise_arrive(unsigned kind, uint64_t site, uint64_t value) {
   struct reprise_shared* shared = REPRISE_SHARED;

@@ -52,7 +52,7 @@ void __sanitizer_cov_trace_pc_guard(const uint32_t* guard) {
   const uint32_t counter = *guard;
   if (counter == 0) return;
   reprise_count(counter);
-  if (__builtin_expect(--REPRISE_HEADER->fuel <= 0 || REPRISE_HEADER->watch, 0)) {
+  if (--REPRISE_HEADER->fuel <= 0 || (REPRISE_HEADER->watch && !reprise_site_is_spent(REPRISE_CALLER))) {
     reprise_slow_edge(REPRISE_CALLER);
   }
 }
@@ -73,12 +73,16 @@ void reprise_access(unsigned kind, uint64_t site, const volatile void* address) 
   if (fired) reprise_call(REPRISE_CALL_STEP, fired, site);
 }
 
-#define ACCESS_HOOKS(size)                                                                \
-  void __sanitizer_cov_load##size(const void* address) {                                  \
-    if (reprise_watching()) reprise_access(REPRISE_EVENT_READ, REPRISE_CALLER, address);  \
-  }                                                                                       \
-  void __sanitizer_cov_store##size(const void* address) {                                 \
-    if (reprise_watching()) reprise_access(REPRISE_EVENT_WRITE, REPRISE_CALLER, address); \
+static inline void reprise_access_unless_spent(unsigned kind, uint64_t site, const void* address) {
+  if (reprise_watching() && !reprise_site_is_spent(site)) reprise_access(kind, site, address);
+}
+
+#define ACCESS_HOOKS(size)                                 \
+  void __sanitizer_cov_load##size(const void* address) {   \
+    reprise_access_unless_spent(REPRISE_EVENT_READ, REPRISE_CALLER, address);  \
+  }                                                        \
+  void __sanitizer_cov_store##size(const void* address) {  \
+    reprise_access_unless_spent(REPRISE_EVENT_WRITE, REPRISE_CALLER, address); \
   }
 
 ACCESS_HOOKS(1)
