@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/accel.h"
+#include "cli/bench/increments.h"
 #include "cli/bench/loadvm.h"
 #include "cli/bench/tables.h"
 #include "cli/bench/workload.h"
@@ -30,6 +31,8 @@ struct BenchArguments {
   uint64_t memory_runs = 5000;
   std::string accel;
   std::string folder;
+  std::string target;
+  std::string conversation;
 };
 
 using BenchTrials = std::vector<Workload::Trial>;
@@ -160,25 +163,41 @@ void add_floor_ratios(Figures& figures) {
     row["times_floor"] = row["runs_per_second"].get<double>() * floor_s;
 }
 
-int run_bench(const BenchArguments& arguments) {
-  if (arguments.seconds < 1 || arguments.seconds > 3600) {
-    throw UsageError("--seconds must be from 1 to 3600");
-  }
-  if (arguments.trials < 1 || arguments.trials > 100)
-    throw UsageError("--trials must be from 1 to 100");
-  const bool emulated = choose_accel(arguments.accel) == Accel::emulated;
-  const std::string accel = emulated ? "emulated" : "kvm";
+Figures measure_jsmn(const BenchArguments& arguments, const std::string& accel) {
   const TemporaryFolder folder;
   const Workload workload(folder.path());
   workload.prepare(accel);
   Loadvm(folder.path()).prepare();
   log_info("measuring: {} trials of {} s for each fuzzer", arguments.trials, arguments.seconds);
-  Figures figures = {{"host", accel}};
-  figures.update(emulated ? measure_in_emulated_host(folder.path(), arguments)
-                          : measure_on_this_kvm(folder.path(), arguments));
+  Figures figures = accel == "emulated" ? measure_in_emulated_host(folder.path(), arguments)
+                                        : measure_on_this_kvm(folder.path(), arguments);
   figures["workers"] = measure_workers(workload, arguments, accel);
-  add_floor_ratios(figures);
   add_fork_server_ratios(figures["fuzzers"]);
+  add_floor_ratios(figures);
+  return figures;
+}
+
+Figures measure_conversation(const BenchArguments& arguments, const std::string& accel) {
+  const Bytes conversation = read_file(arguments.conversation);
+  Session session(arguments.target, accel);
+  return {{"increments", measure_increments(session.executor(), conversation,
+                                            static_cast<double>(arguments.seconds))}};
+}
+
+int run_bench(const BenchArguments& arguments) {
+  if (arguments.seconds < 1 || arguments.seconds > 3600) {
+    throw UsageError("--seconds must be from 1 to 3600");
+  }
+  if (arguments.trials < 1 || arguments.trials > 100) {
+    throw UsageError("--trials must be from 1 to 100");
+  }
+  if (arguments.target.empty() != arguments.conversation.empty()) {
+    throw UsageError("--target and --conversation go together");
+  }
+  const std::string accel = choose_accel(arguments.accel) == Accel::emulated ? "emulated" : "kvm";
+  Figures figures = {{"host", accel}};
+  figures.update(arguments.target.empty() ? measure_jsmn(arguments, accel)
+                                          : measure_conversation(arguments, accel));
   if (arguments.json) {
     fmt::print("{}\n", figures.dump());
   } else {
@@ -199,6 +218,10 @@ Command bench_command() {
                          "Trials for each fuzzer; the median counts (default 3)"},
                         {"--memory-runs", &arguments->memory_runs,
                          "Runs over which to watch a worker's memory (default 5000)"},
+                        {"--target", &arguments->target,
+                         "Measure incremental snapshots on this target instead"},
+                        {"--conversation", &arguments->conversation,
+                         "An input of many messages for --target"},
                         accel_argument(arguments->accel)},
           .run = [arguments] { return run_bench(*arguments); }};
 }

@@ -38,6 +38,16 @@ void print_bench_table(std::string_view title, const nlohmann::ordered_json& row
 
 void print_bench_tables(const nlohmann::ordered_json& figures) {
   fmt::print("Host: {}\n", figures["host"].get<std::string>());
+  if (figures.contains("increments")) {
+    return print_bench_table("", figures["increments"],
+                             {{"Messages", "/messages"},
+                              {"kept", "/kept"},
+                              {"from the root, runs/s", "/root_runs_per_second", 1},
+                              {"incremental, runs/s", "/runs_per_second", 1},
+                              {"times", "/times_root", 1},
+                              {"runs", "/runs"},
+                              {"same digest", "/same_digest"}});
+  }
   print_bench_table("Whole fuzz loop on jsmn", figures["fuzzers"],
                     {{"runs/s", "/runs_per_second"},
                      {"times fork server", "/times_fork_server", 1},
