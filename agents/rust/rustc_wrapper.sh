@@ -56,11 +56,13 @@ fi
 
 if [[ -n $links ]]; then
   variables+=(REPRISE_RUST_RUNTIME)
-  mapfile -t linker <"$resources/link_flags"
+  # start.c says why free is left alone.
+  mapfile -t linker < <(grep -vx -- '-Wl,--wrap=free' "$resources/link_flags")
   linker+=('-Wl,--undefined=LLVMFuzzerTestOneInput'
     '-Wl,--whole-archive' "$resources"/libreprise_{hooks,rust}.a '-Wl,--no-whole-archive'
     "$resources/libreprise_main.a" -lc -lgcc_s)
-  required+=("${linker[@]/#/-Clink-arg=}")
+  # A profile's settings for single packages make cargo forget that it must not strip.
+  required+=("${linker[@]/#/-Clink-arg=}" -Cstrip=none)
 fi
 
 "$rustc" "${defaults[@]}" "$@" "${required[@]}"

@@ -4,6 +4,11 @@
 
 #include "agents/runtime/runtime.h"
 
+/* In C, freeing a block counts as writing to it, which leads the search to a use after free. In
+ * Rust it would only lead it to every buffer that passes between threads, so free is not wrapped.
+ */
+void __real_free(void* block) { free(block); }
+
 static __attribute__((constructor)) void reprise_start_rust(void) {
   if (!reprise_connect()) return;
 

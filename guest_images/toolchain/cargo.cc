@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "guest_images/toolchain/rust_hooks.h"
 
 namespace reprise {
 namespace {
@@ -105,10 +106,7 @@ Words cargo_environment(const CargoRequest& request, bool is_fuzz_package) {
                        "CUSTOM_LIBFUZZER_PATH=" + (resources / "libreprise_empty.a").string(),
                        "CUSTOM_LIBFUZZER_STD_CXX=none"};
   if (is_fuzz_package) environment.emplace_back("REPRISE_RUST_FUZZ=1");
-  Words crates = request.instrumented;
-  // As in `cargo fuzz`: the code under test may well come from a registry.
-  if (is_fuzz_package && crates.empty()) crates = {"all"};
-  for (const std::string& name : crates) {
+  for (const std::string& name : request.instrumented) {
     environment.push_back(name == "all" ? "REPRISE_RUST_ALL=1"
                                         : "REPRISE_RUST_CRATE_" + name + "=1");
   }
@@ -140,31 +138,57 @@ CommandResult run_with_progress(SpawnOptions options) {
   return {.exit_code = exit_code, .output = read_text_file(file)};
 }
 
+/// What cargo says that it built.
+struct Artifacts {
+  std::vector<fs::path> programs;
+  std::vector<fs::path> plain_crates;
+};
+
+Artifacts read_artifacts(std::string_view messages, const Words& instrumented) {
+  Artifacts artifacts;
+  Words unmatched = instrumented;
+  std::erase(unmatched, "all");
+  for (const std::string_view line : split_text(messages, '\n')) {
+    const Json message = Json::parse(line);
+    const Json& target = message["target"];
+    if (message["reason"].text != "compiler-artifact" ||
+        target["kind"].at(0).text == "custom-build")
+      continue;
+    std::erase(unmatched, target["name"].text);
+    const bool is_local = message["package_id"].text.starts_with("path+");
+    if (!is_local && std::ranges::count(instrumented, target["name"].text) == 0) {
+      artifacts.plain_crates.push_back(fs::path(message["manifest_path"].text).parent_path());
+    }
+    const Json& program = message["executable"];
+    if (program.kind == Json::Kind::string) artifacts.programs.emplace_back(program.text);
+  }
+  if (!unmatched.empty()) {
+    throw UsageError("--instrument names `" + unmatched[0] + "`, and this build has no such crate");
+  }
+  return artifacts;
+}
+
 }  // namespace
 
 CargoResult cargo_build(const CargoOptions& options) {
-  const CargoRequest request = study_cargo_arguments(options.arguments);
-  const SpawnOptions cargo{
-      .command = cargo_command_line(request),
-      .environment = cargo_environment(request, is_cargo_fuzz_package(request, options.folder)),
-      .folder = options.folder};
-  const CommandResult done = options.shows_progress ? run_with_progress(cargo) : run_command(cargo);
+  CargoRequest request = study_cargo_arguments(options.arguments);
+  const bool is_fuzz_package = is_cargo_fuzz_package(request, options.folder);
+  // As in `cargo fuzz`: the code under test may well come from a registry.
+  if (is_fuzz_package && request.instrumented.empty()) request.instrumented = {"all"};
 
-  CargoResult result{.exit_code = done.exit_code, .errors = done.errors};
-  Words unmatched = request.instrumented;
-  std::erase(unmatched, "all");
-  for (const std::string_view line : split_text(done.output, '\n')) {
-    const Json message = Json::parse(line);
-    if (message["reason"].text != "compiler-artifact") continue;
-    std::erase(unmatched, message["target"]["name"].text);
-    const Json& program = message["executable"];
-    if (program.kind == Json::Kind::string) result.programs.emplace_back(program.text);
+  const SpawnOptions cargo{.command = cargo_command_line(request),
+                           .environment = cargo_environment(request, is_fuzz_package),
+                           .folder = options.folder};
+  const CommandResult done = options.shows_progress ? run_with_progress(cargo) : run_command(cargo);
+  if (done.exit_code != 0) return {.exit_code = done.exit_code, .errors = done.errors};
+
+  const Artifacts artifacts = read_artifacts(done.output, request.instrumented);
+  if (std::ranges::count(request.instrumented, "all") == 0) {
+    for (const fs::path& program : artifacts.programs) {
+      remove_foreign_hooks(program, artifacts.plain_crates);
+    }
   }
-  if (done.exit_code == 0 && !unmatched.empty()) {
-    throw UsageError(fmt::format("--instrument names `{}`, and this build has no such crate",
-                                 unmatched.front()));
-  }
-  return result;
+  return {.programs = artifacts.programs};
 }
 
 fs::path cargo_build_cached(const BuildRecipe& recipe) {
