@@ -31,6 +31,7 @@ void Observer::begin_run(bool needs_captures) {
 
 void Observer::sending(uint32_t connection, std::string_view message) {
   note(connection, '>', excerpt(message, spec_.protocol));
+  concurrent_success_.clear();
   print_transcript();
 }
 
@@ -51,11 +52,20 @@ void Observer::received(uint32_t connection, std::string_view request, std::stri
   }
 
   if (spec_.protocol != Protocol::http || request.empty()) return;
+  if (code.starts_with('2')) count_success(request, code);
   const RestOracle::Judgement judgement = oracle_.judge(request, reply, closed);
   if (!judgement.feature.empty()) count(judgement.feature);
   if (judgement.fault.empty()) return;
   print_transcript();
   end_with(REPRISE_CALL_FAIL, judgement.fault);
+}
+
+/// Two requests that take effect side by side are where a search of schedules can find a race, and
+/// the service's code runs no differently until it has.
+void Observer::count_success(std::string_view request, std::string_view code) {
+  const std::string success = std::string(take_until(request, " ")).append(code.substr(0, 3));
+  if (!concurrent_success_.empty()) count(concurrent_success_ + " beside " + success);
+  concurrent_success_ = success;
 }
 
 void Observer::happened(uint32_t connection, std::string_view event) {

@@ -26,6 +26,7 @@ class Observer {
  private:
   void note(uint32_t connection, char direction, std::string_view text);
   void count(std::string_view feature);
+  void count_success(std::string_view request, std::string_view code);
 
   const InputSpec& spec_;
   Captures captures_;
@@ -34,6 +35,7 @@ class Observer {
   bool capturing_ = true;
   std::string transcript_;
   std::string previous_code_;
+  std::string concurrent_success_;  ///< The last one since anything was sent.
   std::vector<uint64_t> counted_;
 };
 

@@ -55,6 +55,17 @@ void insert_steps(Conversation& steps, const Conversation& more, Rng& rng) {
   while (steps.size() > limit) steps.erase(some_step(steps, rng));
 }
 
+/// Sends `rival` on another connection, at the same time as one of the steps.
+void insert_rival(Conversation& steps, Step rival, Rng& rng) {
+  const auto step = rng.one_in(2) ? steps.end() - 1 : some_step(steps, rng);
+  if (!step->has_message() || !rival.has_message() || steps.size() >= kMaxGrownSteps) return;
+  rival.verb = Step::Verb::push;
+  rival.number = (step->number + 1) % kMutatedConnections;
+  // The request on a connection that is already open tends to be served first.
+  if (rng.one_in(2)) std::swap(rival.message, step->message);
+  steps.insert(step, std::move(rival));
+}
+
 /// Changes when and where messages travel, but not what they say.
 void mutate_delivery(Conversation& steps, Values& values) {
   Rng& rng = values.rng;
@@ -153,6 +164,9 @@ class ConversationModel : public InputModel {
     if (steps.empty() || donor.empty()) return mutate(input, tools);
     if (takes_one_message(spec_) || rng.one_in(5)) {
       mutate_message(steps, donor, values);
+    } else if (spec_.protocol == Protocol::http && rng.one_in(3)) {
+      // Unlike the messages of a session, a request means the same on any connection.
+      insert_rival(steps, rng.pick(donor), rng);
     } else if (rng.one_in(2)) {
       insert_steps(steps, {rng.pick(donor)}, rng);
     } else {
