@@ -3,6 +3,7 @@
 #include <err.h>
 #include <reprise.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <csignal>
 #include <cstdio>
@@ -195,7 +196,10 @@ bool in_force(const char* groups) {
 }
 
 bool is_ignored(std::string_view invariant) {
-  for (const std::string& name : split(option("ignore"), ',')) {
+  // In a TARGET, a comma ends a variable's value.
+  std::string names = option("ignore");
+  std::replace(names.begin(), names.end(), '+', ',');
+  for (const std::string& name : split(names, ',')) {
     if (name == invariant) return true;
   }
   return false;

@@ -189,6 +189,7 @@ void perform(const kit::Step& step, const Action& action, const Call& call) {
   const kit::Http::Ticket ticket = service_for(call).start(with_signature(call));
   step.then([=] {
     const Answered answer{action, service_for(call).finish(ticket).status};
+    if (answer.is_accepted()) follow_up(action);
     count_as_feature(answer);
     step_answers.push_back(answer);
     if (action.flaw != Denial::none || action.actor == kStranger) return;

@@ -15,9 +15,6 @@ constexpr size_t kKeptConnections = 3;
 
 bool speaks_formation() { return kit::option("dialect") == "formation"; }
 
-/// Formation replaces an account whole, so a grant starts from what was last read.
-kit::Json last_accounts;
-
 struct Service {
   Service(const std::string& address, int port)
       : remote(address.substr(0, address.find(':')), port),
@@ -70,24 +67,31 @@ std::string instance_body(const Action& action, const char* status) {
                  R"("logging_enabled":false,"metrics_endpoint":""}}})";
 }
 
-std::string grant_body(const Action& action) {
-  const std::string& grantee = address_of(action.other);
-  std::string owned = "[]";
+/// Formation replaces an account whole, so a change starts from the account as it is. An empty
+/// `level` adds the VM to what the account owns.
+kit::Request account_update(User user, const std::string& vm, const std::string& level) {
+  const std::string& address = address_of(user);
+  kit::Json account;
+  if (speaks_formation()) {
+    account = state_store().local.get("/v1/account/" + address + "/get").json()["account"];
+  }
+  std::string owned = level.empty() ? quote(vm) : "";
   std::string grants;
-  if (action.level != kNoAccess || !speaks_formation()) {
-    grants = quote(action.vm) + ':' + quote(kLevelNames[action.level]);
+  const auto add = [](std::string& list, const std::string& item) {
+    list.append(list.empty() ? "" : ",").append(item);
+  };
+  // Formation has no level for no access.
+  if (!level.empty() && (level != kLevelNames[kNoAccess] || !speaks_formation())) {
+    add(grants, quote(vm) + ':' + quote(level));
   }
-  for (const kit::Json& account : last_accounts.items()) {
-    if (account["address"].text() != grantee) continue;
-    owned = account["owned_instances"].dump();
-    for (const kit::Json& grant : account["authorized_instances"].items()) {
-      if (grant.key() == action.vm) continue;
-      grants.append(grants.empty() ? "" : ",").append(quote(grant.key()) + ':' + grant.dump());
-    }
+  for (const kit::Json& id : account["owned_instances"].items()) add(owned, id.dump());
+  for (const kit::Json& grant : account["authorized_instances"].items()) {
+    if (grant.key() != vm) add(grants, quote(grant.key()) + ':' + grant.dump());
   }
-  return object({{"Update", object({{"address", quote(grantee)},
-                                    {"owned_instances", owned},
-                                    {"authorized_instances", '{' + grants + '}'}})}});
+  return {"POST", "/v1/account/update",
+          object({{"Update", object({{"address", quote(address)},
+                                     {"owned_instances", '[' + owned + ']'},
+                                     {"authorized_instances", '{' + grants + '}'}})}})};
 }
 
 kit::Request to_state_store(const Action& action) {
@@ -110,7 +114,7 @@ kit::Request to_state_store(const Action& action) {
                                                     {"to_address", quote(address_of(action.other))},
                                                     {"instance_id", quote(action.vm)}})}})};
     case Verb::grant:
-      return {"POST", "/v1/account/update", grant_body(action)};
+      return account_update(action.other, action.vm, kLevelNames[action.level]);
     case Verb::open:
       return {"POST", "/v1/account/create", object({{"Create", object({{"address", actor}})}})};
     case Verb::close:
@@ -212,6 +216,11 @@ kit::Request with_signature(const Call& call) {
   return request;
 }
 
+void follow_up(const Action& action) {
+  if (!speaks_formation() || action.verb != Verb::create || action.actor == kStranger) return;
+  state_store().local.call(account_update(action.actor, action.vm, ""));
+}
+
 void connect_to_vm_services() {
   state_store().remote.connect(kKeptConnections);
   if (has_vmm()) vm_manager().remote.connect(kKeptConnections);
@@ -230,7 +239,6 @@ bool read_records(Records& records) {
   if (!accounts.ok() || !instances.ok() || (has_vmm() && !machines.ok())) return false;
 
   const kit::Json account_list = accounts.json()["accounts"];
-  if (speaks_formation()) last_accounts = account_list;
   for (const kit::Json& account : account_list.items()) add_holdings(account, records);
   const kit::Json all = instances.json();
   for (const kit::Json& item :

@@ -37,6 +37,10 @@ void make_twin(Call& call);
 kit::Http& service_for(const Call& call);
 kit::Request with_signature(const Call& call);
 
+/// Does what the platform's other services would do once `action` has been accepted. In Formation,
+/// it is the packaging service that enters a new instance in its owner's account.
+void follow_up(const Action& action);
+
 /// What the services say that they hold.
 struct Records {
   struct Instance {
