@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/fuzz_supervisor.h"
+#include "cli/program_strings.h"
 #include "cli/run_costs_text.h"
 #include "cli/session.h"
 #include "cli/watched_blocks.h"
@@ -30,6 +31,8 @@ struct FuzzArguments {
   FuzzLimits limits;
   std::optional<uint64_t> random_seed;
   bool no_feedback = false;
+  bool no_incremental = false;
+  bool value_profile = false;
   std::string accel;
 };
 
@@ -46,6 +49,17 @@ void check_fuzz_arguments(const FuzzArguments& arguments) {
 
 void add_dictionary(const std::string& argument, std::vector<Bytes>& tokens) {
   std::ranges::move(load_dictionary(argument), std::back_inserter(tokens));
+}
+
+CustomMutator find_custom_mutator(Executor& executor) {
+  const CustomMutator custom = CustomMutator::of(executor);
+  if (custom.mutates) {
+    log_info("the harness's custom mutator{} will make every mutant",
+             custom.crosses_over ? " and crossover" : "");
+  } else if (custom.crosses_over) {
+    log_info("the harness's custom crossover joins the mutators");
+  }
+  return custom;
 }
 
 std::string own_command_line() {
@@ -82,7 +96,9 @@ void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
 
 int run_fuzz(const FuzzArguments& arguments) {
   check_fuzz_arguments(arguments);
-  SearchOptions options{.feedback = !arguments.no_feedback};
+  SearchOptions options{.feedback = !arguments.no_feedback,
+                        .value_profile = arguments.value_profile,
+                        .incremental = !arguments.no_incremental};
   for (const std::string& file : arguments.dictionaries) add_dictionary(file, options.dictionary);
   const OutputFolder folder(arguments.output);
   StatisticsFiles files(folder.path());
@@ -92,18 +108,21 @@ int run_fuzz(const FuzzArguments& arguments) {
   const std::unique_ptr<InputModel> model =
       target.input_spec == kScriptInputSpec ? make_script_model(ask_for_grammar(session.executor()))
                                             : make_input_model(target);
+  if (model == nullptr) options.custom_mutator = find_custom_mutator(session.executor());
   options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot());
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);
+  options.program_strings = strings_of_programs(session.sysroot(), session.engine().loaded_code());
   std::vector<fs::path> seed_paths = session.seeds();
   seed_paths.insert(seed_paths.end(), arguments.seeds.begin(), arguments.seeds.end());
   options.seeds = load_seeds(seed_paths, target.max_input_bytes, options.model);
   const uint64_t seed = arguments.random_seed ? *arguments.random_seed : std::random_device()();
   // A resumed campaign would otherwise begin by repeating the earlier one's choices.
   options.random_seed = hash_pair(seed, files.earlier_runs());
-  log_info("fuzzing {} with {} seeds, {} dictionary tokens and --seed {}", target.name,
-           options.seeds.size(), options.dictionary.size(), seed);
+  log_info("fuzzing {} with {} seeds, {} dictionary tokens, {} of its own strings and --seed {}",
+           target.name, options.seeds.size(), options.dictionary.size(),
+           options.program_strings.size(), seed);
 
   FindingStore findings(
       folder.path(), {target, session.snapshot_file(), session.snapshot_id(), session.sysroot()});
@@ -150,6 +169,10 @@ Command fuzz_command() {
                     {"--until-finding", &limits.until_finding, "Stop at the first run that fails"},
                     {"--no-feedback", &arguments->no_feedback,
                      "Count coverage but do not steer by it: a baseline"},
+                    {"--value-profile", &arguments->value_profile,
+                     "Also keep inputs that come nearer to passing a comparison; runs are slower"},
+                    {"--no-incremental", &arguments->no_incremental,
+                     "Make the same runs, but each from the root snapshot: a baseline"},
                     accel_argument(arguments->accel)},
       .run = [arguments] { return run_fuzz(*arguments); }};
 }

@@ -144,6 +144,7 @@ std::vector<Outcome> Engine::run_some(std::span<const Testcase> testcases,
   run.set_moments(options.moments);
   run.set_ram_hash(options.ram_hash);
   run.set_busy_limit_ns(options.busy_limit_ns);
+  run.set_mutate(options.mutate);
   return unpack_outcomes(link_->call());
 }
 

@@ -95,8 +95,12 @@ void EngineServer::take_pages(proto::Pages& pages) {
 }
 
 void EngineServer::run(const Request::Run& request, proto::EngineReply& reply) {
-  const RunOptions options{static_cast<EventDetail>(request.events()), request.comparisons(),
-                           request.moments(), request.ram_hash(), request.busy_limit_ns()};
+  const RunOptions options{static_cast<EventDetail>(request.events()),
+                           request.comparisons(),
+                           request.moments(),
+                           request.ram_hash(),
+                           request.busy_limit_ns(),
+                           request.mutate()};
   pack_outcomes(executor_->run_some(unpack_testcases(request), options), reply);
 }
 

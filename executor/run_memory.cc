@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/abi/mutation.h"
 #include "executor/guest.h"
 
 namespace reprise {
@@ -66,8 +67,9 @@ void inject_input(GuestMemory& memory, ByteView input) {
 
 void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions& options,
                  unsigned extra_watch) {
-  if (options.comparisons) {
-    memory.write(REPRISE_IN_SHARED(header.log_comparisons), object_bytes(uint8_t{1}));
+  if (options.comparisons || options.mutate) {
+    const uint8_t order = options.mutate ? REPRISE_MUTANTS_WANTED : 1;
+    memory.write(REPRISE_IN_SHARED(header.log_comparisons), object_bytes(order));
   }
   if (options.busy_limit_ns != 0) {
     memory.write(REPRISE_IN_CONTROL(limits.busy_ns), object_bytes(options.busy_limit_ns));
@@ -109,6 +111,13 @@ std::vector<Comparison> read_comparisons(const GuestMemory& memory) {
            entry.right_size > limit;
   });
   return comparisons;
+}
+
+ByteView read_mutants(const GuestMemory& memory) {
+  if (memory.read<uint8_t>(REPRISE_IN_SHARED(header.log_comparisons)) != REPRISE_MUTANTS_READY)
+    return {};
+  return counted_array<uint8_t>(memory, REPRISE_IN_SHARED(header.input_size),
+                                REPRISE_IN_SHARED(input), REPRISE_MAX_INPUT_BYTES);
 }
 
 void append_events(const GuestMemory& memory, std::vector<Event>& events) {

@@ -17,6 +17,8 @@ void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions
 std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_size);
 std::vector<Feature> read_features(const GuestMemory& memory);
 std::vector<Comparison> read_comparisons(const GuestMemory& memory);
+/// The reply to RunOptions::mutate, if one came.
+ByteView read_mutants(const GuestMemory& memory);
 void append_events(const GuestMemory& memory, std::vector<Event>& events);
 
 }  // namespace reprise

@@ -86,7 +86,9 @@ void VmExecutor::begin(const Testcase& testcase, const RunOptions& options, unsi
   }
   needs_reset_ = true;
   outcome_ = {};
-  inject_input(memory_, input_of(testcase));
+  const size_t request_bytes = std::min<size_t>(testcase.input.size(), REPRISE_MAX_INPUT_BYTES);
+  inject_input(memory_,
+               options.mutate ? ByteView(testcase.input).first(request_bytes) : input_of(testcase));
   inject_plan(memory_, testcase, options, extra_watch);
   guest_.begin();
 }
@@ -216,6 +218,8 @@ Outcome VmExecutor::conclude_run(const Stop& stop, const Testcase& testcase,
   if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
   judge_run(guest_, kernel_, stop, outcome);
   report_traceback(outcome, settings_);
+  if (options.mutate && outcome.verdict == Verdict::ok)
+    outcome.output = text_of(read_mutants(memory_));
   outcome.digest = digest_of(outcome, report.path_hash);
   if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
 

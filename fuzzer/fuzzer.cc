@@ -8,6 +8,8 @@
 namespace reprise {
 namespace {
 
+constexpr auto kSaveInterval = std::chrono::seconds(5);
+
 /// Such a run takes seconds, and its siblings are likely to do the same.
 bool spun(const Outcome& outcome) {
   return outcome.cause == Cause::watchdog || outcome.cause == Cause::busy_budget;
@@ -48,41 +50,50 @@ Fuzzer::Fuzzer(SearchOptions options, const FuzzLimits& limits, const OutputFold
 void Fuzzer::work(Executor& executor) {
   {
     const std::scoped_lock lock(published_mutex_);
-    if (!start_) start_ = Clock::now();
+    if (!start_) start_ = last_save_ = Clock::now();
   }
+  if (limits_.seconds == 0) return;
   try {
-    while (!is_over()) {
+    while (!stopped_) {
       Round round = next_round();
       if (round.size() == 0) break;
-      run_batch(std::move(round.probing), executor);
-      run_batch(std::move(round.plain), executor);
+      for (Batch* batch : round.batches()) run_batch(std::move(*batch), executor);
     }
+    const std::scoped_lock lock(search_mutex_);
+    search_.save_queue();
   } catch (...) {
     stop();
     throw;
   }
 }
 
-bool Fuzzer::is_over() const {
-  return stopped_ || (limits_.seconds && statistics().seconds >= *limits_.seconds);
+void Fuzzer::keep_time() {
+  const Clock::time_point now = Clock::now();
+  if (limits_.seconds && std::chrono::duration<double>(now - *start_).count() >= *limits_.seconds) {
+    stop();
+  } else if (now - last_save_ >= kSaveInterval) {
+    search_.save_queue();
+    last_save_ = now;
+  }
 }
 
 Round Fuzzer::next_round() {
   const std::scoped_lock lock(search_mutex_);
-  const uint64_t left = limits_.runs.value_or(UINT64_MAX) - planned_runs_;
+  uint64_t left = limits_.runs.value_or(UINT64_MAX) - planned_runs_;
   if (left == 0) return {};
   Round round = search_.plan();
-  keep_first(round.probing, left);
-  keep_first(round.plain, left - round.probing.size());
-  planned_runs_ += round.size();
-  for (Batch* batch : {&round.probing, &round.plain}) {
+  for (Batch* batch : round.batches()) {
+    keep_first(*batch, left);
+    left -= batch->size();
+    if (batch->options.mutate) continue;
     batch->options.busy_limit_ns = hangs_.busy_limit_ns(batch->options.comparisons);
   }
+  planned_runs_ += round.size();
   return round;
 }
 
 void Fuzzer::run_batch(Batch batch, Executor& executor) {
-  for (size_t done = 0; done < batch.size() && !is_over();) {
+  for (size_t done = 0; done < batch.size() && !stopped_;) {
     const size_t first = done;
     std::vector<Outcome> outcomes =
         executor.run_some(std::span(batch.testcases).subspan(first), batch.options);
@@ -93,12 +104,14 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
       const bool is_whole = complete(batch, done, outcome, executor);
       search_.learn(batch, done, outcome);
       ++current_.runs;
-      if (!is_whole) continue;
+      if (batch.options.mutate) check_mutator(outcome);
+      if (!is_whole || batch.options.mutate) continue;
       judge(batch.testcases[done], outcome, executor);
       // Siblings that have already run go too, or the search would depend on the executor's pace.
       if (spun(outcome)) planned_runs_ -= drop_siblings(batch, done, outcomes, first);
     }
     publish();
+    keep_time();
   }
 }
 
@@ -136,6 +149,14 @@ void Fuzzer::judge(const Testcase& testcase, const Outcome& outcome, Executor& e
       current_.runs_at_last_crash = current_.runs;
     }
   }
+}
+
+void Fuzzer::check_mutator(const Outcome& outcome) {
+  if (outcome.verdict == Verdict::ok || std::exchange(mutator_has_failed_, true)) return;
+  log_warning(
+      "the harness's custom mutator failed ({}). That is no finding, and such runs are skipped. It "
+      "printed:\n{}",
+      verdict_name(outcome.verdict), printable(outcome.output.substr(0, 2000)));
 }
 
 void Fuzzer::publish() {

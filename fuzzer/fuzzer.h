@@ -45,13 +45,15 @@ class Fuzzer {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_over() const;
   Round next_round();
   void run_batch(Batch batch, Executor& executor);
   /// Gives a run that was cut short its full time, if it deserves that. False if it stays cut.
   bool complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor);
   void judge(const Testcase& testcase, const Outcome& outcome, Executor& executor);
+  void check_mutator(const Outcome& outcome);
   void publish();
+  /// Ends the campaign at its time limit, and saves the queue now and then.
+  void keep_time();
 
   const FuzzLimits limits_;
   const OutputFolder& folder_;
@@ -63,6 +65,8 @@ class Fuzzer {
   Search search_;
   Statistics current_;
   uint64_t planned_runs_ = 0;
+  Clock::time_point last_save_;
+  bool mutator_has_failed_ = false;
 
   mutable std::mutex published_mutex_;
   Statistics published_;

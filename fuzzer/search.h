@@ -6,7 +6,10 @@
 #include "fuzzer/corpus/corpus.h"
 #include "fuzzer/corpus/output_folder.h"
 #include "fuzzer/corpus/seeds.h"
+#include "fuzzer/feedback/logging_budget.h"
+#include "fuzzer/feedback/value_profile.h"
 #include "fuzzer/mutators/comparison_solver.h"
+#include "fuzzer/mutators/custom_mutator.h"
 #include "fuzzer/mutators/input_mutator.h"
 #include "fuzzer/schedules/schedule_pool.h"
 #include "fuzzer/statistics.h"
@@ -23,6 +26,10 @@ struct SearchOptions {
   bool feedback = true;
   /// The keywords that a block of Outcome::new_blocks uses. May be empty.
   std::function<std::vector<Bytes>(uint32_t block)> words_of_block;
+  std::vector<Bytes> program_strings;
+  CustomMutator custom_mutator;
+  bool value_profile = false;  ///< Log the comparisons of every mutant, and keep near misses.
+  bool incremental = true;     ///< Set Testcase::shared_prefix. The search is the same without.
 };
 
 /// Decides what to run (search_plan.cc) and learns from what happened (search_learn.cc).
@@ -40,6 +47,10 @@ class Search {
   /// `batch.testcases[index]` had `outcome`.
   void learn(const Batch& batch, size_t index, const Outcome& outcome);
 
+  /// Brings the queue's files up to date. An entry that reaches new code is written at once; other
+  /// entries and all trimming wait for this, as most entries shrink several times while young.
+  void save_queue();
+
   /// Fills in what concerns the corpus and the coverage.
   void report(Statistics& statistics) const;
 
@@ -51,20 +62,37 @@ class Search {
     std::optional<PlanMutator> plans;
   };
 
+  /// A few runs of one activity on one entry.
+  struct Visit {
+    Trial trial;
+    Entry& entry;
+    Study* study;  ///< May be null.
+    InputMutator::Background background;
+  };
+
   void resume();
   void plan_first_runs(Round& round, size_t size);
+  void plan_custom_mutants(Round& round);
   void plan_follow_ups(Round& round, size_t count);
   void plan_visit(Round& round, EntryId id);
   Bandit::ArmSet possible_activities(const Entry& entry, const Study* study) const;
-  void plan_step(Round& round, Trial trial, Study* study);
+  InputMutator::Background background_of(const Entry& entry, const Study* study);
+  void plan_step(Round& round, const Visit& visit);
+  void plan_endings(Round& round, const Visit& visit);
+  void plan_request(Round& round, const Visit& visit);
   void plan_interleavings(Round& round);
-  void offer(Batch& batch, const Trial& trial, Testcase testcase);
+  void offer(Batch& batch, const Trial& trial, Testcase&& testcase);
+  size_t round_size() const;
+  /// Where havoc goes.
+  Batch& batch_for_mutants(Round& round) { return value_profile_ ? round.probing : round.plain; }
+  bool may_log() const { return value_profile_ || logging_.is_open(); }
   Study* study_of(EntryId id);
 
   double learn_from_mutation(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
                              bool has_comparisons, bool found_block);
   void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
                         bool found_block);
+  void admit_find(const Trial& trial, Entry entry, const Outcome& outcome, bool has_comparisons);
   EntryId admit(Entry entry, std::string_view origin);
   void credit_blocks(Entry& entry, const Outcome& outcome);
   void note_entry(const Entry& entry);
@@ -77,6 +105,8 @@ class Search {
   Corpus corpus_;
   InputMutator inputs_;
   ComparisonSolver solver_;
+  LoggingBudget logging_;
+  std::optional<ValueProfile> value_profile_;
   Interleavings interleavings_;
   SchedulePool pool_;
   AttemptCounts place_attempts_;
@@ -86,6 +116,8 @@ class Search {
   std::map<EntryId, Study> studies_;
   std::deque<EntryId> study_order_;
   std::set<EntryId> wanted_studies_;
+  std::set<EntryId> unsaved_;
+  std::vector<std::pair<EntryId, Bytes>> custom_mutants_;  ///< Yet to run, with their parents.
   EntryId resumed_entries_ = 0;
   EntryId next_to_load_ = 0;
   size_t next_seed_ = 0;

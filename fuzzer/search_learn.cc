@@ -14,9 +14,13 @@ constexpr double kShrinkReward = 0.05;
 constexpr double kHandoverReward = 0.1;
 constexpr double kSequenceReward = 0.01;
 
-constexpr std::string_view kActivityNames[] = {"havoc",     "records",    "probe", "replace",
-                                               "follow_up", "sweep",      "trim",  "generate",
-                                               "schedule",  "interleave", "fault", "entropy"};
+// What a find earns from the logging budget.
+constexpr size_t kLogsForNewCode = 6;
+constexpr size_t kLogsForFollowUpFind = 32;
+
+constexpr std::string_view kActivityNames[] = {
+    "havoc",    "records",  "probe",      "replace", "follow_up", "sweep", "trim",
+    "generate", "schedule", "interleave", "fault",   "entropy",   "custom"};
 static_assert(std::size(kActivityNames) == static_cast<size_t>(Activity::seed));
 
 /// Short, and safe in a file name and on a terminal.
@@ -38,7 +42,16 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
   const Testcase& testcase = batch.testcases[index];
   const bool ok = outcome.verdict == Verdict::ok;
   ++runs_;
+  logging_.add_run(Corpus::cost_ns(outcome.busy_ns));
+  if (batch.options.comparisons) logging_.add_log(outcome.comparisons.size());
   const size_t new_blocks = corpus_.coverage().add_blocks(outcome.new_blocks);
+  if (trial.activity == Activity::request) {
+    corpus_.charge(trial.parent, outcome);
+    for (Bytes& input : CustomMutator::mutants_in(outcome)) {
+      custom_mutants_.emplace_back(trial.parent, std::move(input));
+    }
+    return;
+  }
   if (!trial.is_mutation()) {
     if (trial.activity == Activity::seed ||
         (trial.activity == Activity::load && corpus_[trial.parent].is_seed)) {
@@ -71,6 +84,7 @@ void Search::learn_from_entry(const Trial& trial, const Testcase& testcase, cons
     corpus_[id].found_counter = corpus_.coverage().add_run(outcome.features, id).new_counters > 0;
     corpus_.measure(id, outcome);
     note_entry(corpus_[id]);
+    logging_.grant(kLogsForNewCode);
   }
   corpus_[id].found_block |= found_block;
   credit_blocks(corpus_[id], outcome);
@@ -81,36 +95,17 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
                                    const Outcome& outcome, bool has_comparisons, bool found_block) {
   const Coverage::Tally tally = corpus_.coverage().add_run(outcome.features, trial.parent);
   const Entry* parent = trial.parent == kNoEntry ? nullptr : &corpus_[trial.parent];
+  const bool came_nearer = value_profile_ && value_profile_->add_run(outcome.comparisons);
   // Without any entry there would be nothing to mutate.
   const bool is_needed =
       trial.activity == Activity::generate && studies_.empty() && wanted_studies_.empty();
-  if (is_needed || (options_.feedback && (tally.new_features > 0 || found_block))) {
-    Entry entry{
-        .testcase = testcase, .found_counter = tally.new_counters > 0, .found_block = found_block};
-    std::string origin = fmt::format("op:{}", kActivityNames[static_cast<size_t>(trial.activity)]);
-    if (parent != nullptr) {
-      const Bytes& input = testcase.input;
-      entry.depth = parent->depth + 1;
-      entry.focus = std::ranges::mismatch(input, parent->testcase.input).in1 - input.begin();
-      if (parent->name.starts_with("id:")) {
-        origin =
-            fmt::format("src:{},{}", parent->name.substr(3, parent->name.find(',') - 3), origin);
-      }
-    }
-    credit_blocks(entry, outcome);
-    const EntryId id = admit(std::move(entry), origin);
-    ++found_entries_;
-    corpus_.measure(id, outcome);
-    note_entry(corpus_[id]);
-    // Uninstrumented code logs no comparisons, so a second run would only show that it repeats.
-    const Study* parents = study_of(trial.parent);
-    const bool logs_none = corpus_.coverage().blocks_lead() && parents != nullptr &&
-                           parents->comparisons.sample.empty();
-    if (has_comparisons || (logs_none && !rng_.one_in(16))) {
-      study(id, testcase, outcome);
-    } else {
-      wanted_studies_.insert(id);
-    }
+  if (is_needed || (options_.feedback && (tally.new_features > 0 || found_block || came_nearer))) {
+    admit_find(trial,
+               {.testcase = testcase,
+                .found_counter = tally.new_counters > 0,
+                .found_block = found_block,
+                .came_nearer = came_nearer},
+               outcome, has_comparisons);
     const bool found_counter = tally.new_counters > 0 && !corpus_.coverage().blocks_lead();
     return found_counter || found_block ? kNewCounterReward : kNewHitCountReward;
   }
@@ -125,7 +120,10 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
     if (novelty.handovers > 0) return kHandoverReward;
     return novelty.sequences > 0 ? kSequenceReward : 0;
   }
-  if (const Study* study = has_comparisons ? study_of(trial.parent) : nullptr) {
+  // Under a value profile plain havoc logs too, far more often than follow-ups could run.
+  const bool leads_on =
+      has_comparisons && trial.activity >= Activity::probe && trial.activity <= Activity::follow_up;
+  if (const Study* study = leads_on ? study_of(trial.parent) : nullptr) {
     solver_.suggest_follow_ups(
         {testcase, trial.parent, trial.replaced, 0, trial.activity == Activity::follow_up},
         outcome.comparisons, study->comparisons, rng_);
@@ -136,9 +134,51 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
   return shrunk && trial.activity == Activity::trim ? kShrinkReward : 0;
 }
 
+void Search::admit_find(const Trial& trial, Entry entry, const Outcome& outcome,
+                        bool has_comparisons) {
+  std::string origin = fmt::format("op:{}", kActivityNames[static_cast<size_t>(trial.activity)]);
+  if (trial.parent != kNoEntry) {
+    const Entry& parent = corpus_[trial.parent];
+    const Bytes& input = entry.testcase.input;
+    entry.parent = trial.parent;
+    entry.depth = parent.depth + 1;
+    entry.focus = std::ranges::mismatch(input, parent.testcase.input).in1 - input.begin();
+    if (parent.name.starts_with("id:")) {
+      origin = fmt::format("src:{},{}", parent.name.substr(3, parent.name.find(',') - 3), origin);
+    }
+  }
+  credit_blocks(entry, outcome);
+  const EntryId id = admit(std::move(entry), origin);
+  const Entry& found = corpus_[id];
+  ++found_entries_;
+  corpus_.measure(id, outcome);
+  note_entry(found);
+  // One more turn of a loop that compares a word shows only as a hit count, and the chain goes on.
+  const bool is_link = trial.activity == Activity::follow_up;
+  if (found.found_counter || is_link) {
+    logging_.grant(found.found_counter && is_link ? kLogsForFollowUpFind : kLogsForNewCode);
+  }
+  // Uninstrumented code logs no comparisons, so a second run would only show that it repeats.
+  const Study* parents = study_of(trial.parent);
+  const bool logs_none =
+      corpus_.coverage().blocks_lead() && parents != nullptr && parents->comparisons.sample.empty();
+  if (!corpus_.reaches_new_code(found) && !is_link && !found.has_events &&
+      found.parent != kNoEntry) {
+    corpus_.make_selectable(id);
+  } else if (has_comparisons || (logs_none && !rng_.one_in(16))) {
+    study(id, found.testcase, outcome);
+  } else {
+    wanted_studies_.insert(id);
+  }
+}
+
 EntryId Search::admit(Entry entry, std::string_view origin) {
   entry.name = fmt::format("id:{:06},{}", next_file_number_++, origin);
-  folder_.save(entry.name, entry.testcase);
+  if (corpus_.reaches_new_code(entry)) {
+    folder_.save(entry.name, entry.testcase);
+  } else {
+    unsaved_.insert(corpus_.size());
+  }
   return corpus_.add(std::move(entry));
 }
 
@@ -166,7 +206,7 @@ bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome)
   Entry& entry = corpus_[id];
   const Bytes& old_input = entry.testcase.input;
   const size_t size = smaller.input.size();
-  if (entry.is_seed || entry.found_block || size >= old_input.size()) return false;
+  if (!entry.may_shrink() || size >= old_input.size()) return false;
   if (Corpus::cost_ns(outcome.busy_ns) > Corpus::cost_ns(entry.busy_ns) * 5 / 4) return false;
 
   const size_t removed = old_input.size() - size;
@@ -174,10 +214,12 @@ bool Search::shrink(EntryId id, const Testcase& smaller, const Outcome& outcome)
   if (entry.focus > cut) entry.focus -= std::min(removed, entry.focus - cut);
   if (removed >= size / 8) entry.failed_cuts = 0;
   entry.testcase = smaller;
-  folder_.save(entry.name, entry.testcase);
+  unsaved_.insert(id);
   corpus_.measure(id, outcome);
   const Study* study = study_of(id);
-  if (study != nullptr && size < study->testcase.input.size() * 3 / 4) wanted_studies_.insert(id);
+  if (study != nullptr && (may_log() || entry.has_events) &&
+      size < study->testcase.input.size() * 3 / 4)
+    wanted_studies_.insert(id);
   return true;
 }
 
@@ -185,8 +227,12 @@ void Search::study(EntryId id, const Testcase& testcase, const Outcome& outcome)
   Study study{testcase};
   if (options_.feedback) {
     study.comparisons = solver_.study(testcase.input, corpus_[id].focus, outcome.comparisons, rng_);
+    // The first look at new code is never held against the budget.
+    if (corpus_[id].selectable) logging_.add_study(study.comparisons.sample.size());
     inputs_.tokens().learn(study.comparisons.sample, testcase.input, rng_);
-    if (options_.model != nullptr) study.comparisons.replacements = {};
+    if (value_profile_) value_profile_->add_run(outcome.comparisons);
+    if (options_.model != nullptr || options_.custom_mutator.mutates)
+      study.comparisons.replacements = {};
   }
   if (!outcome.events.empty())
     study.plans.emplace(testcase, EventMap(outcome, place_attempts_, rng_));
@@ -198,26 +244,6 @@ void Search::study(EntryId id, const Testcase& testcase, const Outcome& outcome)
     study_order_.pop_front();
   }
   corpus_.make_selectable(id);
-}
-
-void Search::report(Statistics& statistics) const {
-  const Corpus::Summary& summary = corpus_.summary();
-  statistics.entries = corpus_.size();
-  statistics.found_entries = found_entries_;
-  statistics.favoured_entries = summary.favoured;
-  statistics.pending_entries = summary.pending;
-  statistics.pending_favoured_entries = summary.pending_favoured;
-  statistics.current_entry = current_entry_;
-  statistics.max_depth = summary.max_depth;
-  statistics.cycles = summary.cycles;
-  statistics.edges = corpus_.coverage().counters();
-  statistics.blocks = corpus_.coverage().blocks();
-  statistics.blocks_from_seeds = blocks_from_seeds_;
-  statistics.features = corpus_.coverage().features().size();
-  statistics.interleavings = interleavings_.count();
-  statistics.learnt_tokens = inputs_.tokens().learnt_count();
-  statistics.reruns = reruns_;
-  statistics.variable_reruns = variable_reruns_;
 }
 
 }  // namespace reprise

@@ -21,10 +21,12 @@ enum class Activity {
   interleave,  ///< A new schedule for a member of the SchedulePool.
   fault,
   entropy,
+  custom,  ///< A mutant from the harness's own mutator.
   // These come first whenever there are any.
-  seed,   ///< A file that is no entry yet.
-  load,   ///< An entry from an earlier campaign.
-  study,  ///< An entry again, for its comparisons and events.
+  seed,     ///< A file that is no entry yet.
+  load,     ///< An entry from an earlier campaign.
+  study,    ///< An entry again, for its comparisons and events.
+  request,  ///< No input, but a request to the harness's own mutator.
 };
 
 /// What to know about a test case when its outcome comes back.
@@ -51,8 +53,11 @@ struct Batch {
 struct Round {
   Batch probing{{.comparisons = true}};
   Batch plain;
+  Batch requests{{.mutate = true}};
 
-  size_t size() const { return probing.size() + plain.size(); }
+  /// In the order in which they run.
+  std::array<Batch*, 3> batches() { return {&probing, &plain, &requests}; }
+  size_t size() const { return probing.size() + plain.size() + requests.size(); }
 };
 
 }  // namespace reprise

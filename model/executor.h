@@ -11,7 +11,7 @@ enum class EventDetail {
   trace,   ///< Every event, up to four million.
 };
 
-/// What to observe. No option but the last changes the run or its digest.
+/// What to observe. No option but the last two changes the run or its digest.
 struct RunOptions {
   EventDetail events = EventDetail::search;
   bool comparisons = false;
@@ -19,10 +19,13 @@ struct RunOptions {
   bool ram_hash = false;
   /// Unless 0, takes the place of the target's timeout, to cut long runs short.
   uint64_t busy_limit_ns = 0;
+  /// The input is a request to the harness's own mutator (agents/abi/mutation.h). If the verdict is
+  /// ok, the outcome's `output` is the reply, and is empty if none came.
+  bool mutate = false;
 
   /// Nothing is asked for that would stand in the way of the executor's short cuts.
   bool only_searches() const {
-    return events == EventDetail::search && !comparisons && !moments && !ram_hash;
+    return events == EventDetail::search && !comparisons && !moments && !ram_hash && !mutate;
   }
 };
 

@@ -1,7 +1,9 @@
 /* Logs the operands of failed comparisons, in the runs where the fuzzer asks for them. */
 #include "agents/runtime/runtime.h"
 
-enum { kComparisonsPerSite = 64 };
+/* The filter of operands already logged has eight bits for each entry of a full log. More would
+ * only be more pages to reset. */
+enum { kComparisonsPerSite = 64, kSeenBytes = REPRISE_MAX_COMPARISONS };
 
 static inline bool reprise_comparing(void) {
   return __builtin_expect(reprise_in_guest && REPRISE_HEADER->log_comparisons, 0);
@@ -28,7 +30,7 @@ static void reprise_log_comparison(uint64_t site, unsigned kind, const void* lef
   entry->right_size = right_size < sizeof entry->right ? right_size : sizeof entry->right;
   uint64_t hash = reprise_take_operand(entry->left, left, entry->left_size, kind + 1);
   hash = reprise_take_operand(entry->right, right, entry->right_size, hash);
-  uint8_t* seen = &shared->comparisons_seen[(hash >> 40) % REPRISE_SITE_SLOTS];
+  uint8_t* seen = &shared->comparisons_seen[(hash >> 40) % kSeenBytes];
   const uint8_t bit = 1U << (hash >> 61);
   if (*seen & bit) return;
   *seen |= bit;

@@ -1,4 +1,6 @@
 /* The main of a libFuzzer-style harness. */
+#include "agents/abi/mutation.h"
+#include "agents/runtime/custom_mutator.h"
 #include "agents/runtime/entry.h"
 #include "agents/runtime/include/reprise.h"
 
@@ -10,6 +12,8 @@ int main(int argc, char** argv) {
   size_t size = 0;
   if (reprise_connect()) {
     const uint8_t* input = reprise_enter(REPRISE_ENTRY_FUNCTION, &size);
+    if (REPRISE_HEADER->log_comparisons == REPRISE_MUTANTS_WANTED)
+      reprise_answer_with_mutants(input);
     LLVMFuzzerTestOneInput(input, size);
     reprise_done();
   }

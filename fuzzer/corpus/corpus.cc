@@ -17,20 +17,21 @@ uint64_t own_cost_ns(const Entry& entry) {
   return Corpus::cost_ns(entry.busy_ns) + size_cost_ns(entry);
 }
 
-bool is_favoured(const Entry& entry) { return entry.owned_features > 0 || entry.found_block; }
+bool is_favoured(const Entry& entry) {
+  return entry.owned_features > 0 || entry.found_block || entry.came_nearer;
+}
 
-/// The lower, the better an entry stands for a feature.
-double bulk_of(const Entry& entry) {
+uint64_t bulk_of(const Entry& entry) {
   const Testcase& testcase = entry.testcase;
   const size_t triggers = testcase.schedule.switches.size() + testcase.faults.size();
-  return static_cast<double>(testcase.input.size() + 16 * (1 + triggers)) *
-         static_cast<double>(Corpus::cost_ns(entry.busy_ns));
+  return (testcase.input.size() + 16 * (1 + triggers)) * (Corpus::cost_ns(entry.busy_ns) / 16);
 }
 
 }  // namespace
 
 EntryId Corpus::add(Entry entry) {
   entries_.push_back(std::move(entry));
+  bulks_.push_back(UINT64_MAX);
   return entries_.size() - 1;
 }
 
@@ -39,12 +40,14 @@ void Corpus::measure(EntryId id, const Outcome& outcome) {
   entry.busy_ns = outcome.busy_ns;
   entry.digest = outcome.digest;
   entry.features = outcome.features.size();
+  entry.boundaries = outcome.boundaries;
+  entry.has_events = !outcome.events.empty();
   most_features_ = std::max(most_features_, entry.features);
-  const double bulk = bulk_of(entry);
+  const uint64_t bulk = bulks_[id] = bulk_of(entry);
   for (const Feature feature : outcome.features) {
     EntryId& owner = coverage_.at(feature).owner;
     if (owner != kNoEntry) {
-      if (bulk_of(entries_[owner]) <= bulk) continue;
+      if (bulks_[owner] <= bulk) continue;
       --entries_[owner].owned_features;
     }
     owner = id;
@@ -73,7 +76,8 @@ void Corpus::charge(EntryId id, const Outcome& outcome) {
 }
 
 bool Corpus::reaches_new_code(const Entry& entry) const {
-  return entry.is_seed || entry.found_block || (entry.found_counter && !coverage_.blocks_lead());
+  return entry.is_seed || entry.found_block || entry.came_nearer ||
+         (entry.found_counter && !coverage_.blocks_lead());
 }
 
 double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
@@ -106,7 +110,7 @@ void Corpus::add_candidate(EntryId id, double weight) {
 
 void Corpus::reweigh(uint64_t runs_done) {
   if (runs_done < next_reweigh_ || entries_.empty()) return;
-  next_reweigh_ = runs_done + (coverage_.features().size() + 4 * entries_.size()) / 128;
+  next_reweigh_ = runs_done + (coverage_.features().size() + 4 * entries_.size()) / 16;
 
   std::vector<uint64_t> costs(entries_.size());
   std::ranges::transform(entries_, costs.begin(), own_cost_ns);

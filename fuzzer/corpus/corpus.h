@@ -19,13 +19,17 @@ struct Entry {
   bool found_block = false;
   size_t new_blocks = 0;  ///< How many such blocks.
   size_t blocks_of_children = 0;
+  bool came_nearer = false;  ///< It set a record in the value profile, which trimming could undo.
   uint32_t depth = 1;
+  EntryId parent = kNoEntry;
   size_t focus = 0;          ///< Where its input first differs from its parent's.
   std::vector<Bytes> words;  ///< Keywords of the blocks that it was the first to reach.
 
   uint64_t busy_ns = 0;
   uint64_t digest = 0;
   size_t features = 0;
+  std::vector<uint32_t> boundaries;
+  bool has_events = false;      ///< There are schedules or faults to search.
   uint32_t owned_features = 0;  ///< Those that no smaller and faster entry reaches.
 
   bool selectable = false;
@@ -34,6 +38,8 @@ struct Entry {
   uint32_t slow_children = 0;
   uint32_t failed_cuts = 0;
   size_t sweep_step = 0;
+
+  bool may_shrink() const { return !is_seed && !found_block && !came_nearer; }
 };
 
 /// The entries, the coverage that they stand for, and the selection of the next to mutate.
@@ -71,6 +77,8 @@ class Corpus {
   /// Any entry, by the same weights, without counting as a selection.
   const Entry& pick_donor(Rng& rng) const;
 
+  bool reaches_new_code(const Entry& entry) const;
+
   Entry& operator[](EntryId id) { return entries_[id]; }
   size_t size() const { return entries_.size(); }
   Coverage& coverage() { return coverage_; }
@@ -81,7 +89,6 @@ class Corpus {
   static uint64_t cost_ns(uint64_t busy_ns) { return busy_ns + 40'000; }
 
  private:
-  bool reaches_new_code(const Entry& entry) const;
   double weight(const Entry& entry, uint32_t rarest_runs) const;
   void add_candidate(EntryId id, double weight);
   EntryId draw(Rng& rng) const;
@@ -89,6 +96,7 @@ class Corpus {
 
   bool uniform_;
   std::deque<Entry> entries_;
+  std::vector<uint64_t> bulks_;  ///< The lower, the better that entry stands for a feature.
   Coverage coverage_;
   Summary summary_;
   uint64_t typical_cost_ns_ = cost_ns(0);

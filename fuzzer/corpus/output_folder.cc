@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "fuzzer/corpus/seeds.h"
@@ -73,6 +74,8 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
     throw UsageError(path_.string() +
                      ": in use by another reprise; stop it, or choose another folder");
   }
+  queue_ = Fd::checked(::open((path_ / "queue").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC),
+                       "cannot open the queue of " + path_.string());
 }
 
 std::vector<NamedTestcase> OutputFolder::load_queue() const {
@@ -85,7 +88,19 @@ std::vector<NamedTestcase> OutputFolder::load_queue() const {
 }
 
 void OutputFolder::save(const std::string& name, const Testcase& testcase) const {
-  save_queue_file(path_, name, testcase);
+  if (has_plan(testcase) || ::faccessat(queue_.get(), "../plans", F_OK, 0) == 0) {
+    return save_queue_file(path_, name, testcase);
+  }
+  // What write_file does, at a third of its cost: the lock makes one temporary name enough.
+  constexpr char kTemporary[] = ".partial";
+  const std::string shown = path_.native() + "/queue/" + name;
+  const Fd file(::openat(queue_.get(), kTemporary,
+                         O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644));
+  if (!file) return save_queue_file(path_, name, testcase);
+  write_all(file.get(), testcase.input, shown);
+  if (::renameat(queue_.get(), kTemporary, queue_.get(), name.c_str()) < 0) {
+    throw_errno("cannot write " + shown);
+  }
 }
 
 fs::path OutputFolder::set_aside(const Testcase& testcase) const {

@@ -33,6 +33,7 @@ class OutputFolder {
  private:
   fs::path path_;
   Fd lock_;
+  Fd queue_;
 };
 
 /// The test case of an input file, less the input. Empty unless the file lies in a queue.

@@ -45,6 +45,10 @@ std::vector<fs::path> list_input_files(const fs::path& path) {
       std::error_code ignored;
       if (item->path().filename().native().starts_with('.')) {
         item.disable_recursion_pending();
+      } else if (item->is_directory(ignored) && is_output_folder(item->path())) {
+        // AFL++ keeps one for each instance.
+        item.disable_recursion_pending();
+        std::ranges::copy(list_input_files(item->path()), std::back_inserter(files));
       } else if (item->is_regular_file(ignored)) {
         files.push_back(item->path());
       }

@@ -6,7 +6,7 @@
 namespace reprise {
 
 /// `path` itself if it is a file; else the files below it in a fixed order, less hidden ones. For
-/// the output folder of a fuzzer, its queue. Throws UsageError if it cannot be read.
+/// the output folder of a fuzzer, at any depth, its queue. Throws UsageError if it cannot be read.
 std::vector<fs::path> list_input_files(const fs::path& path);
 
 /// The distinct test cases in `paths`. An input that is too long is cut, with a warning. With a

@@ -2,12 +2,7 @@
 
 namespace reprise {
 
-Coverage::Record& Coverage::at(Feature feature) {
-  feature %= kFeatureCount;
-  std::unique_ptr<Page>& page = pages_[feature / kPageFeatures];
-  if (!page) page = std::make_unique<Page>();
-  return (*page)[feature % kPageFeatures];
-}
+void Coverage::add_page(std::unique_ptr<Page>& page) { page = std::make_unique<Page>(); }
 
 bool Coverage::counter_is_new(Feature feature) {
   for (Feature bucket = 0; bucket < 8; ++bucket) {
@@ -26,7 +21,7 @@ Coverage::Tally Coverage::add_run(std::span<const Feature> features, EntryId par
   Tally tally;
   for (const Feature feature : features) {
     Record& record = at(feature);
-    if (record.runs == 0) {
+    if (record.runs == 0) [[unlikely]] {
       tally.new_counters += counter_is_new(feature);
       ++tally.new_features;
       features_.push_back(feature);

@@ -38,7 +38,12 @@ class Coverage {
   /// reply codes and a harness's own edges.
   bool blocks_lead() const { return blocks() > 2 * counters(); }
 
-  Record& at(Feature feature);
+  Record& at(Feature feature) {
+    std::unique_ptr<Page>& page = pages_[feature % kFeatureCount / kPageFeatures];
+    if (!page) [[unlikely]]
+      add_page(page);
+    return (*page)[feature % kPageFeatures];
+  }
 
   /// In the order found.
   const std::vector<Feature>& features() const { return features_; }
@@ -48,6 +53,7 @@ class Coverage {
   static constexpr size_t kPageFeatures = 512;
   using Page = std::array<Record, kPageFeatures>;
 
+  static void add_page(std::unique_ptr<Page>& page);
   bool counter_is_new(Feature feature);
 
   std::vector<std::unique_ptr<Page>> pages_{kFeatureCount / kPageFeatures};

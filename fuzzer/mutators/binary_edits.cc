@@ -94,8 +94,8 @@ bool set_length_field(const Workpiece& work) {
 bool shift_by_difference(const Workpiece& work) {
   if (work.comparisons.empty()) return false;
   const Operands operands(work.rng.pick(work.comparisons));
-  const uint64_t left = integer_of(operands.left);
-  const uint64_t right = integer_of(operands.right);
+  const uint64_t left = operands.left.integer;
+  const uint64_t right = operands.right.integer;
   return change_integer(work, [&](uint64_t value, size_t) {
     return work.rng.one_in(2) ? value + left - right : value ^ left ^ right;
   });
@@ -168,9 +168,8 @@ bool repeat_block(const Workpiece& work) {
   const size_t size = work.length(std::min(work.data.size(), work.room()));
   if (size == 0) return false;
   const size_t start = work.rng.one_in(4) ? work.data.size() - size : work.offset(size);
-  Bytes copies(size * work.length(work.room() / size));
-  for (size_t i = 0; i < copies.size(); ++i) copies[i] = work.data[start + i % size];
-  work.insert(start, copies);
+  work.insert(start,
+              repeated(ByteView(work.data).subspan(start, size), work.length(work.room() / size)));
   return true;
 }
 

@@ -10,21 +10,14 @@ constexpr size_t kMaxReplacements = 192;
 constexpr size_t kMaxFollowedComparisons = 12;
 constexpr size_t kFollowUpsPerRun = 3;
 constexpr size_t kMaxFollowUps = 128;
+constexpr uint32_t kLastUrgentRank = 2;
 /// The last few comparisons of a run are likely to be what ended it.
 constexpr size_t kFinalComparisons = 3;
 
 /// Added to the rank of a comparison that the parent made too, and so was tried on the parent.
 constexpr uint32_t kFamiliarPenalty = 4;
-
-uint64_t hash_of(const Comparison& comparison) {
-  const Operands operands(comparison);
-  return hash64(operands.left, hash64(operands.right));
-}
-
-bool is_unequal(const Comparison& comparison) {
-  const Operands operands(comparison);
-  return !std::ranges::equal(operands.left, operands.right);
-}
+/// Of a long log, only about this many such comparisons are looked at.
+constexpr size_t kMaxFamiliar = 32;
 
 /// Each comparison costs a few passes over the input, so a long input gets fewer.
 size_t affordable_comparisons(ByteView input, size_t most) {
@@ -45,13 +38,16 @@ Extent extent_after(const Replacement& replacement) {
 /// Orders indices by rank, and by chance among equals.
 class IndexRanking {
  public:
+  explicit IndexRanking(size_t expected) { keys_.reserve(expected); }
+
   void add(size_t index, uint32_t rank, Rng& rng) {
     keys_.push_back(uint64_t{rank} << 48 | rng.below(1 << 16) << 32 | index);
   }
 
   std::vector<uint32_t> best(size_t count) {
     count = std::min(count, keys_.size());
-    std::partial_sort(keys_.begin(), keys_.begin() + count, keys_.end());
+    std::nth_element(keys_.begin(), keys_.begin() + count, keys_.end());
+    std::sort(keys_.begin(), keys_.begin() + count);
     return {keys_.begin(), keys_.begin() + count};
   }
 
@@ -63,10 +59,10 @@ class IndexRanking {
 
 uint32_t ComparisonSolver::staleness(const Comparison& comparison) const {
   const Operands operands(comparison);
-  const uint32_t left = attempts_.staleness(hash64(operands.left));
+  const uint32_t left = attempts_.staleness(operands.left.hash());
   if (comparison.kind == REPRISE_COMPARE_CONSTANT) return left;
   // Most comparisons of two variables are of counters and pointers.
-  return std::max(left, attempts_.staleness(hash64(operands.right))) +
+  return std::max(left, attempts_.staleness(operands.right.hash())) +
          (comparison.kind == REPRISE_COMPARE_INTEGERS ? 2 : 0);
 }
 
@@ -76,24 +72,26 @@ uint32_t ComparisonSolver::rank(const Replacement& replacement) const {
 }
 
 ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
-                                        std::span<const Comparison> comparisons, Rng& rng) const {
-  ComparisonNotes notes;
-  KeyNumbers distinct(comparisons.size());
-  IndexRanking by_staleness;
-  for (size_t i = 0; i < comparisons.size(); ++i) {
-    const uint64_t hash = hash_of(comparisons[i]);
-    if (distinct.number(hash) < notes.hashes.size()) continue;
-    notes.hashes.push_back(hash);
-    if (is_unequal(comparisons[i])) by_staleness.add(i, staleness(comparisons[i]), rng);
+                                        std::span<const Comparison> comparisons, Rng& rng) {
+  ComparisonNotes notes{.count = comparisons.size(), .hashes = HashFilter(comparisons.size())};
+  KeyNumbers numbers(comparisons.size());
+  IndexRanking by_staleness(comparisons.size());
+  for (size_t i = 0, distinct = 0; i < comparisons.size(); ++i) {
+    const Operands operands(comparisons[i]);
+    const uint64_t hash = operands.hash();
+    if (numbers.number(hash) < distinct) continue;
+    ++distinct;
+    notes.hashes.add(hash);
+    if (!operands.are_equal()) by_staleness.add(i, staleness(comparisons[i]), rng);
   }
-  std::ranges::sort(notes.hashes);
 
-  std::vector<Replacement> found;
+  std::vector<Replacement>& found = found_;
+  found.clear();
   for (const uint32_t i :
        by_staleness.best(affordable_comparisons(input, kMaxStudiedComparisons))) {
     notes.sample.push_back(comparisons[i]);
     size_t next = found.size();
-    find_replacements(comparisons[i], {input, focus, 12}, found);
+    find_replacements(comparisons[i], {input, focus, OperandSearch::kMostMatches}, found);
     if (i + kFinalComparisons >= comparisons.size()) continue;
     for (; next < found.size(); ++next) found[next].doubt += 2;
   }
@@ -101,22 +99,22 @@ ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
     found.push_back(padding_for(input, rng));
     // In most binary formats, zeros are a valid and empty record.
     found.push_back({.old = {input.size(), 0},
-                     .bytes = Bytes(rng.between(3, 8)),
+                     .bytes = ShortBytes(rng.between(3, 8)),
                      .padding = 1,
                      .doubt = 3,
                      .wanted = rng.next()});
   }
-  IndexRanking by_promise;
+  IndexRanking by_promise(found.size());
   for (size_t i = 0; i < found.size(); ++i) by_promise.add(i, rank(found[i]), rng);
   for (const uint32_t i : by_promise.best(kMaxReplacements)) {
-    notes.replacements.push_back(std::move(found[i]));
+    notes.replacements.push_back(found[i]);
   }
   std::ranges::reverse(notes.replacements);
   return notes;
 }
 
 Extent ComparisonSolver::replace_next(ComparisonNotes& notes, Bytes& input, Rng& rng) {
-  const Replacement replacement = std::move(notes.replacements.back());
+  const Replacement replacement = notes.replacements.back();
   notes.replacements.pop_back();
   attempts_.add(replacement.wanted);
   const bool grows = replacement.padding > 0 && !rng.one_in(4);
@@ -133,16 +131,22 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
   // Behind a checksum every follow-up suggests another, and they must not bury the first ones.
   const uint32_t remoteness = run.follows_another ? 3 : 1;
   const auto penalty = [&](size_t i) {
-    return std::ranges::binary_search(notes.hashes, hash_of(comparisons[i])) ? kFamiliarPenalty : 0;
+    return notes.hashes.may_hold(Operands(comparisons[i]).hash()) ? kFamiliarPenalty : 0;
   };
   const auto is_final = [&](size_t i) { return i + kFinalComparisons >= comparisons.size(); };
-  IndexRanking by_staleness;
+  IndexRanking by_staleness(comparisons.size());
   for (size_t i = 0; i < comparisons.size(); ++i) {
-    by_staleness.add(i, is_final(i) ? 0 : staleness(comparisons[i]) + penalty(i), rng);
+    if (is_final(i)) {
+      by_staleness.add(i, 0, rng);
+    } else if (const uint32_t extra = penalty(i);
+               extra == 0 || rng.below(comparisons.size()) < kMaxFamiliar) {
+      by_staleness.add(i, staleness(comparisons[i]) + extra, rng);
+    }
   }
-  std::vector<Replacement> found;
+  std::vector<Replacement>& found = found_;
+  found.clear();
   std::vector<uint32_t> ranks;
-  IndexRanking by_promise;
+  IndexRanking by_promise(8 * kMaxFollowedComparisons);
   const size_t count = affordable_comparisons(input, kMaxFollowedComparisons);
   for (const uint32_t i : by_staleness.best(count)) {
     find_replacements(comparisons[i], {input, run.replaced.end(), 2}, found);
@@ -163,7 +167,7 @@ void ComparisonSolver::suggest_follow_ups(const FollowUp& run,
   }
   if (run.replaced.size > 0 && run.replaced.end() == input.size()) {
     const Replacement padding = padding_for(input, rng);
-    enqueue(run, padding, 2);
+    enqueue(run, padding, kLastUrgentRank);
   }
 }
 
@@ -177,8 +181,9 @@ void ComparisonSolver::enqueue(const FollowUp& run, const Replacement& replaceme
   follow_ups_.emplace_hint(follow_ups_.lower_bound(rank), rank, std::move(follow_up));
 }
 
-std::optional<ComparisonSolver::FollowUp> ComparisonSolver::next_follow_up() {
-  if (follow_ups_.empty()) return std::nullopt;
+std::optional<ComparisonSolver::FollowUp> ComparisonSolver::next_follow_up(bool urgent_only) {
+  if (follow_ups_.empty() || (urgent_only && follow_ups_.begin()->first > kLastUrgentRank))
+    return std::nullopt;
   FollowUp follow_up = std::move(follow_ups_.extract(follow_ups_.begin()).mapped());
   attempts_.add(follow_up.wanted);
   return follow_up;

@@ -12,8 +12,9 @@ namespace reprise {
 
 /// What the comparisons in one entry's run suggest.
 struct ComparisonNotes {
+  size_t count = 0;
+  HashFilter hashes;                      ///< Of them all.
   std::vector<Comparison> sample;         ///< The least tried, for random edits to draw on.
-  std::vector<uint64_t> hashes;           ///< Of them all, sorted.
   std::vector<Replacement> replacements;  ///< Still to try, the most promising last.
 };
 
@@ -32,7 +33,7 @@ class ComparisonSolver {
   };
 
   ComparisonNotes study(ByteView input, size_t focus, std::span<const Comparison> comparisons,
-                        Rng& rng) const;
+                        Rng& rng);
 
   /// Applies and removes the next of `notes.replacements`, and returns where its bytes now are.
   Extent replace_next(ComparisonNotes& notes, Bytes& input, Rng& rng);
@@ -41,7 +42,8 @@ class ComparisonSolver {
   void suggest_follow_ups(const FollowUp& run, std::span<const Comparison> comparisons,
                           const ComparisonNotes& notes, Rng& rng);
 
-  std::optional<FollowUp> next_follow_up();
+  /// An urgent one goes on with a word that the target was reading, or brings in a fresh value.
+  std::optional<FollowUp> next_follow_up(bool urgent_only);
 
  private:
   /// Lower for a value that was seldom put in an input.
@@ -50,6 +52,7 @@ class ComparisonSolver {
   void enqueue(const FollowUp& run, const Replacement& replacement, uint32_t rank);
 
   AttemptCounts attempts_;
+  std::vector<Replacement> found_;                ///< Kept between calls only for its memory.
   std::multimap<uint32_t, FollowUp> follow_ups_;  ///< By rank; the newest first among equals.
 };
 

@@ -55,4 +55,10 @@ inline Bytes copy_of(ByteView bytes, Extent extent) {
   return {bytes.begin() + extent.start, bytes.begin() + extent.end()};
 }
 
+inline Bytes repeated(ByteView bytes, size_t times) {
+  Bytes copies(bytes.size() * times);
+  for (auto to = copies.begin(); to != copies.end();) to = std::ranges::copy(bytes, to).out;
+  return copies;
+}
+
 }  // namespace reprise

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "fuzzer/mutators/short_list.h"
 
 namespace reprise {
 
@@ -33,6 +34,12 @@ struct IntegerLayout {
   Bytes encode(uint64_t value) const {
     Bytes bytes(width);
     write(bytes.data(), value);
+    return bytes;
+  }
+
+  ShortBytes encode_short(uint64_t value) const {
+    ShortBytes bytes(width);
+    store(bytes.begin(), big_endian ? __builtin_bswap64(value) >> (64 - 8 * width) : value);
     return bytes;
   }
 };

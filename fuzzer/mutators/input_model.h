@@ -41,6 +41,13 @@ class InputModel {
   /// Brings parts of `other`, another entry of the corpus, into `input`.
   virtual void splice(Bytes& input, ByteView other, const MutationTools& tools) const = 0;
 
+  /// As mutate or splice, for the part of `input` after its first `kept` bytes, which end at a
+  /// boundary between messages. The loop discards a result that does not start with those bytes.
+  ///
+  /// This version tries until a mutation happens to spare them. A model that can should do better.
+  virtual void mutate_rest(Bytes& input, size_t kept, ByteView other,
+                           const MutationTools& tools) const;
+
   /// Smaller variants of `input`, such as each with one message left out. The loop keeps one that
   /// reaches the same coverage, and asks again.
   virtual std::vector<Bytes> reductions(ByteView /*input*/) const { return {}; }

@@ -1,7 +1,5 @@
 #include "fuzzer/mutators/input_mutator.h"
 
-#include "fuzzer/mutators/length_field.h"
-
 namespace reprise {
 
 InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
@@ -44,11 +42,10 @@ Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, R
   if (model_ == nullptr) {
     // An overflow shows no progress on the way to it, so now and then the limit is far higher.
     const size_t limit = std::max(length_limit_, input.size() + 32) << (rng.one_in(32) ? 5 : 0);
-    const auto length_field = rng.one_in(2) ? LengthField::guess(input, rng) : std::nullopt;
     havoc_.mutate({input, rng, tokens_, background.comparisons, background.donor,
                    std::min(limit, max_input_bytes_), background.focus},
                   recipe);
-    if (length_field) length_field->mend(input);
+    if (background.length_field && rng.one_in(2)) background.length_field->mend(input);
   } else if (rng.one_in(3)) {
     model_->splice(input, background.donor, tools(background, recipe, rng));
   } else {
@@ -64,13 +61,36 @@ void InputMutator::mutate_records(Bytes& input, const Background& background, Rn
                        unused);
 }
 
+Havoc::Recipe InputMutator::mutate_rest(Bytes& input, size_t kept, bool as_records,
+                                        Background background, Rng& rng) const {
+  Havoc::Recipe recipe;
+  // What the earlier messages named and made is what the later ones must refer to.
+  if (rng.one_in(2)) background.donor = input;
+  if (model_ != nullptr) {
+    const Bytes donor(background.donor.begin(), background.donor.end());
+    model_->mutate_rest(input, kept, donor, tools(background, recipe, rng));
+    return recipe;
+  }
+  Bytes rest = copy_of(input, {kept, input.size() - kept});
+  background.focus -= std::min(background.focus, kept);
+  background.length_field.reset();
+  if (as_records) {
+    mutate_records(rest, background, rng);
+  } else {
+    recipe = mutate(rest, background, rng);
+  }
+  rest.resize(std::min(rest.size(), max_input_bytes_ - kept));
+  replace_extent(input, {kept, input.size() - kept}, rest);
+  return recipe;
+}
+
 std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rng& rng) const {
   if (model_ == nullptr) {
     std::vector<Bytes> smaller(input.empty() ? 0 : count, input);
+    const auto length_field = LengthField::guess(input, rng);
     for (Bytes& variant : smaller) {
-      const auto length_field = rng.one_in(2) ? LengthField::guess(input, rng) : std::nullopt;
       cut_something(variant, rng);
-      if (length_field) length_field->mend(variant);
+      if (length_field && rng.one_in(2)) length_field->mend(variant);
     }
     return smaller;
   }

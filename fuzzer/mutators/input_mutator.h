@@ -2,6 +2,7 @@
 
 #include "fuzzer/mutators/havoc.h"
 #include "fuzzer/mutators/input_model.h"
+#include "fuzzer/mutators/length_field.h"
 
 namespace reprise {
 
@@ -16,6 +17,7 @@ class InputMutator {
     ByteView donor;
     size_t focus = 0;
     std::span<const Bytes> words;  ///< Keywords of the code that only this input has reached.
+    std::optional<LengthField> length_field;
   };
 
   /// `model` may be null; if not, it outlives this object.
@@ -26,6 +28,11 @@ class InputMutator {
 
   /// Adds, removes and reorders whole records. Not for a target with a model.
   void mutate_records(Bytes& input, const Background& background, Rng& rng) const;
+
+  /// As `mutate`, or `mutate_records` if `as_records`, but after the first `kept` bytes. A model
+  /// may fail to spare those.
+  Havoc::Recipe mutate_rest(Bytes& input, size_t kept, bool as_records, Background background,
+                            Rng& rng) const;
 
   /// Up to `count` smaller variants of `input`.
   std::vector<Bytes> reductions(const Bytes& input, size_t count, Rng& rng) const;

@@ -9,6 +9,7 @@ std::optional<LengthField> LengthField::guess(ByteView input, Rng& rng) {
   LengthField field;
   field.input_size_ = input.size();
   size_t total_odds = 0;
+#pragma unroll  // With a constant layout, a read is one load.
   for (const IntegerLayout layout : kFieldLayouts) {
     for (size_t at = 0; at < kMaxOffset && at + layout.width <= input.size(); ++at) {
       const uint64_t value = layout.read(&input[at]);

@@ -8,17 +8,21 @@
 namespace reprise {
 namespace {
 
+static_assert(sizeof(ShortBytes) > REPRISE_COMPARISON_BYTES + 1);
+
+using Offsets = ShortList<uint32_t, OperandSearch::kMostMatches>;
+
 /// Finds the replacements for one direction of one comparison.
 class OperandMatcher {
  public:
-  OperandMatcher(const OperandSearch& search, ByteView wanted, std::vector<Replacement>& found)
-      : search_(search), input_(text_of(search.input)), wanted_(hash64(wanted)), found_(found) {}
+  OperandMatcher(const OperandSearch& search, uint64_t wanted_hash, std::vector<Replacement>& found)
+      : search_(search), input_(text_of(search.input)), wanted_(wanted_hash), found_(found) {}
 
-  void match_integer(ByteView present, ByteView wanted);
+  void match_integer(size_t width, uint64_t present, uint64_t wanted);
   void match_memory(ByteView present, ByteView wanted);
 
  private:
-  std::vector<size_t> occurrences(std::string_view haystack, std::string_view pattern) const;
+  Offsets occurrences(std::string_view haystack, std::string_view pattern) const;
   void add(Extent old, ByteView bytes, size_t doubt, size_t padding = 0);
   void match_binary(IntegerLayout layout, uint64_t present, uint64_t wanted, size_t doubt);
   void match_decimal(int64_t present, int64_t wanted);
@@ -44,22 +48,29 @@ size_t narrowest_width(uint64_t value, size_t width) {
   return std::max<size_t>(1, (bits + 7) / 8);
 }
 
+ShortBytes decimal_text(int64_t value) {
+  std::array<char, 20> text;
+  const char* end = std::to_chars(text.begin(), text.end(), value).ptr;
+  return ShortBytes(bytes_of({text.data(), end}));
+}
+
 std::string folded_case(std::string_view text) {
   std::string folded(text);
   for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
   return folded;
 }
 
-std::vector<size_t> OperandMatcher::occurrences(std::string_view haystack,
-                                                std::string_view pattern) const {
-  std::vector<size_t> offsets;
+Offsets OperandMatcher::occurrences(std::string_view haystack, std::string_view pattern) const {
+  Offsets offsets;
   const size_t start = search_.focus - std::min(search_.focus, pattern.size() - 1);
   const auto collect = [&](size_t from, size_t to) {
     const std::string_view part = haystack.substr(0, to + pattern.size() - 1);
     for (size_t at = from; offsets.size() < search_.max_matches; ++at) {
-      at = part.find(pattern, at);
-      if (at == std::string_view::npos) break;
-      offsets.push_back(at);
+      at = part.find(pattern.front(), at);
+      if (at == std::string_view::npos || pattern.size() > part.size() - at) break;
+      // Most candidates fail on their last byte, which spares a call.
+      if (part[at + pattern.size() - 1] != pattern.back()) continue;
+      if (pattern.size() <= 2 || part.substr(at, pattern.size()) == pattern) offsets.push_back(at);
     }
   };
   collect(start, haystack.size());
@@ -68,35 +79,35 @@ std::vector<size_t> OperandMatcher::occurrences(std::string_view haystack,
 }
 
 void OperandMatcher::add(Extent old, ByteView bytes, size_t doubt, size_t padding) {
-  found_.push_back(
-      {old, Bytes(bytes.begin(), bytes.end()), padding, static_cast<uint32_t>(doubt), wanted_});
+  found_.push_back({old, ShortBytes(bytes), static_cast<uint32_t>(padding),
+                    static_cast<uint32_t>(doubt), wanted_});
 }
 
 void OperandMatcher::match_binary(IntegerLayout layout, uint64_t present, uint64_t wanted,
                                   size_t doubt) {
-  const std::vector<size_t> offsets = occurrences(input_, text_of(layout.encode(present)));
+  const Offsets offsets = occurrences(input_, text_of(layout.encode_short(present)));
   for (size_t i = 0; i < offsets.size(); ++i) {
     const Extent old{offsets[i], layout.width};
     const size_t total = doubt + std::bit_width(offsets.size() - 1) + std::bit_width(i);
-    add(old, layout.encode(wanted), total);
+    add(old, layout.encode_short(wanted), total);
     if (i >= 2) continue;
     // The comparison may be an inequality, which takes a neighbour to turn.
-    add(old, layout.encode(wanted + 1), total + 4);
-    add(old, layout.encode(wanted - 1), total + 4);
+    add(old, layout.encode_short(wanted + 1), total + 4);
+    add(old, layout.encode_short(wanted - 1), total + 4);
   }
 }
 
 void OperandMatcher::match_decimal(int64_t present, int64_t wanted) {
-  const std::string digits = std::to_string(present);
+  const ShortBytes digits = decimal_text(present);
   size_t doubt = digits.size() == 1 ? 2 : 0;
-  for (const size_t at : occurrences(input_, digits)) {
+  for (const size_t at : occurrences(input_, text_of(digits))) {
     Extent old{at, digits.size()};
     for (; old.start > 0 && input_[old.start - 1] == '0'; --old.start) ++old.size;
     if (old.start > 0 && is_decimal_digit(input_[old.start - 1])) continue;
     if (old.end() < input_.size() && is_decimal_digit(input_[old.end()])) continue;
     for (const int64_t step : {0, 1, -1}) {
       const auto value = static_cast<int64_t>(static_cast<uint64_t>(wanted) + step);
-      add(old, bytes_of(std::to_string(value)), doubt + (step == 0 ? 0 : 3));
+      add(old, decimal_text(value), doubt + (step == 0 ? 0 : 3));
     }
     ++doubt;
   }
@@ -142,23 +153,20 @@ void OperandMatcher::match_range(size_t width, int64_t present, int64_t wanted) 
           std::from_chars(digits, digits + std::min(kMaxDigits, input_.size() - at), x).ptr -
           digits;
       if (const auto value = moved(x, INT32_MAX))
-        add({at, size}, bytes_of(std::to_string(*value)), 2);
+        add({at, size}, decimal_text(static_cast<int64_t>(*value)), 2);
     }
     // A narrow operand is near too many fields to tell.
     if (width < 4 || at + width > input_.size() || (present >= 0 && present <= UINT16_MAX))
       continue;
     for (const IntegerLayout layout : {IntegerLayout{width, false}, IntegerLayout{width, true}}) {
       const auto value = moved(sign_extended(layout.read(&search_.input[at]), width), 1 << 20);
-      if (value) add({at, width}, layout.encode(*value), 2);
+      if (value) add({at, width}, layout.encode_short(*value), 2);
     }
   }
 }
 
-void OperandMatcher::match_integer(ByteView present_bytes, ByteView wanted_bytes) {
-  const size_t width = std::min<size_t>(present_bytes.size(), 8);
+void OperandMatcher::match_integer(size_t width, uint64_t present, uint64_t wanted) {
   if (width == 0) return;
-  const uint64_t present = integer_of(present_bytes);
-  const uint64_t wanted = integer_of(wanted_bytes.first(std::min(width, wanted_bytes.size())));
   const size_t narrowest =
       std::max(narrowest_width(present, width), narrowest_width(wanted, width));
   const size_t found_before = found_.size();
@@ -181,7 +189,7 @@ void OperandMatcher::match_integer(ByteView present_bytes, ByteView wanted_bytes
 }
 
 void OperandMatcher::match_memory(ByteView present, ByteView wanted) {
-  std::vector<size_t> offsets;
+  Offsets offsets;
   if (!present.empty()) offsets = occurrences(input_, text_of(present));
   if (offsets.empty()) {
     // A string that was copied out of the input has a terminator of the target's making.
@@ -200,7 +208,7 @@ void OperandMatcher::match_memory(ByteView present, ByteView wanted) {
     add({offsets[i], present.size()}, wanted, doubt);
     if (present.size() == wanted.size()) continue;
     // In a field of fixed size, what follows must stay where it is.
-    Bytes terminated(wanted.begin(), wanted.end());
+    ShortBytes terminated(wanted);
     terminated.push_back(0);
     add({offsets[i], std::min(terminated.size(), input_.size() - offsets[i])}, terminated,
         doubt + 3);
@@ -209,31 +217,25 @@ void OperandMatcher::match_memory(ByteView present, ByteView wanted) {
 
 }  // namespace
 
-Operands::Operands(const Comparison& comparison)
-    : left(comparison.left, std::min<size_t>(comparison.left_size, REPRISE_COMPARISON_BYTES)),
-      right(comparison.right, std::min<size_t>(comparison.right_size, REPRISE_COMPARISON_BYTES)) {}
-
-uint64_t integer_of(ByteView operand) {
-  return IntegerLayout{std::min<size_t>(operand.size(), 8)}.read(operand.data());
-}
-
 void Replacement::apply(Bytes& input) const {
+  replace_extent(input, old, bytes);
+  if (padding == 0) return;
   // Filler without a pattern lets the next comparison on it be traced to one place.
-  Bytes with = bytes;
-  for (size_t i = 0; i < padding; ++i) with.push_back(mix64(wanted + old.start + i));
-  replace_extent(input, old, with);
+  const auto filler = input.insert(input.begin() + old.start + bytes.size(), padding, 0);
+  for (size_t i = 0; i < padding; ++i) filler[i] = mix64(wanted + old.start + i);
 }
 
 void find_replacements(const Comparison& comparison, const OperandSearch& search,
                        std::vector<Replacement>& replacements) {
   const Operands operands(comparison);
-  if (std::ranges::equal(operands.left, operands.right)) return;
-  const auto match = [&](ByteView present, ByteView wanted) {
-    OperandMatcher matcher(search, wanted, replacements);
+  if (operands.are_equal()) return;
+  const auto match = [&](const Operand& present, const Operand& wanted) {
+    OperandMatcher matcher(search, wanted.hash(), replacements);
     if (comparison.kind == REPRISE_COMPARE_MEMORY) {
-      matcher.match_memory(present, wanted);
+      matcher.match_memory(present.bytes, wanted.bytes);
     } else {
-      matcher.match_integer(present, wanted);
+      matcher.match_integer(std::min<size_t>(present.bytes.size(), 8), present.integer,
+                            wanted.integer);
     }
   };
   match(operands.right, operands.left);

@@ -9,10 +9,12 @@ bool is_word_byte(uint8_t byte) {
 }
 
 /// The whole run of `belongs` bytes at or after `from`, wrapping round. Empty if none is near.
-Extent run_near(ByteView data, size_t from, bool (*belongs)(uint8_t)) {
+template <bool (*belongs)(uint8_t)>
+Extent run_near(ByteView data, size_t from) {
   constexpr size_t kReach = 256;
-  for (size_t step = 0; step < std::min(data.size(), kReach); ++step) {
-    size_t start = (from + step) % data.size();
+  size_t start = from;
+  for (size_t left = std::min(data.size(), kReach); left > 0; --left, ++start) {
+    if (start >= data.size()) start = 0;
     if (!belongs(data[start])) continue;
     size_t end = start;
     while (start > 0 && belongs(data[start - 1])) --start;
@@ -37,7 +39,7 @@ char main_separator(ByteView data) {
 /// A byte that may end records in `data`: the main one as a rule.
 char record_separator(ByteView data, Rng& rng) {
   if (has_records(data) && !rng.one_in(6)) return main_separator(data);
-  const Extent found = run_near(data, rng.below(data.size()), is_separator);
+  const Extent found = run_near<is_separator>(data, rng.below(data.size()));
   return found.size == 0 || rng.one_in(8) ? '\n' : static_cast<char>(data[found.start]);
 }
 
@@ -86,7 +88,7 @@ Bytes random_word(const Workpiece& work) {
     word = work.tokens.pick(work.rng);
   } else if (work.rng.one_in(2)) {
     const ByteView source = work.rng.one_in(3) ? work.donor : ByteView(work.data);
-    word = copy_of(source, run_near(source, work.rng.below(source.size()), is_word_byte));
+    word = copy_of(source, run_near<is_word_byte>(source, work.rng.below(source.size())));
   }
   return word.empty() ? random_number_text(work.rng) : word;
 }
@@ -103,15 +105,27 @@ bool overwrite_with_token(const Workpiece& work) {
   return !token.empty();
 }
 
+/// An edit of its own, so that its share can grow in a target where it pays.
+bool place_program_string(const Workpiece& work) {
+  if (work.tokens.program_strings().empty()) return false;
+  const Bytes& text = work.rng.pick(work.tokens.program_strings());
+  const size_t at = work.rng.one_in(4) ? 0 : work.gap();
+  const Extent places[] = {{at, 0},
+                           {at, std::min(text.size(), work.data.size() - at)},
+                           run_near<is_word_byte>(work.data, at)};
+  replace_extent(work.data, work.rng.pick(places), text);
+  return true;
+}
+
 bool replace_word(const Workpiece& work) {
-  const Extent word = run_near(work.data, work.offset(0), is_word_byte);
+  const Extent word = run_near<is_word_byte>(work.data, work.offset(0));
   if (word.size == 0) return false;
   replace_extent(work.data, word, random_word(work));
   return true;
 }
 
 bool add_word(const Workpiece& work) {
-  const Extent word = run_near(work.data, work.offset(0), is_word_byte);
+  const Extent word = run_near<is_word_byte>(work.data, work.offset(0));
   if (word.size == 0) return false;
   Bytes added = random_word(work);
   added.insert(added.begin(), work.rng.one_in(2) ? ' ' : work.tokens.pick_byte(work.rng));
@@ -120,7 +134,7 @@ bool add_word(const Workpiece& work) {
 }
 
 bool change_number(const Workpiece& work) {
-  const Extent digits = run_near(work.data, work.offset(0), is_decimal_digit);
+  const Extent digits = run_near<is_decimal_digit>(work.data, work.offset(0));
   if (digits.size == 0) return false;
   uint64_t value = 0;
   for (size_t i = digits.start; i < digits.end(); ++i) value = value * 10 + (work.data[i] - '0');
@@ -135,6 +149,7 @@ bool change_number(const Workpiece& work) {
 bool replace_operand(const Workpiece& work) {
   if (work.comparisons.empty()) return false;
   std::vector<Replacement> found;
+  found.reserve(16);
   for (int attempt = 0; attempt < 4 && found.empty(); ++attempt) {
     const OperandSearch search{work.data, work.offset(0)};
     find_replacements(work.rng.pick(work.comparisons), search, found);
@@ -184,7 +199,7 @@ bool vary_record(const Workpiece& work) {
   const char separator = record_separator(work.data, work.rng);
   Bytes record = copy_of(work.data, notable_record(work, separator));
   const size_t near = work.rng.one_in(2) ? 0 : work.rng.below(record.size());
-  replace_extent(record, run_near(record, near, is_word_byte), token);
+  replace_extent(record, run_near<is_word_byte>(record, near), token);
   insert_record(work, std::move(record), separator);
   return true;
 }
@@ -195,8 +210,7 @@ bool repeat_record(const Workpiece& work) {
   const Extent extent = notable_record(work, separator);
   Bytes record = copy_of(work.data, extent);
   if (!text_of(record).ends_with(separator)) record.push_back(separator);
-  Bytes copies(record.size() * work.length(work.room() / record.size()));
-  for (size_t i = 0; i < copies.size(); ++i) copies[i] = record[i % record.size()];
+  const Bytes copies = repeated(record, work.length(work.room() / record.size()));
   work.insert(extent.start, copies);
   return !copies.empty();
 }
@@ -216,10 +230,13 @@ bool move_or_erase_record(const Workpiece& work) {
 
 std::span<const Edit> syntax_edits() {
   static constexpr Edit kEdits[] = {
-      {insert_token, 2},  {overwrite_with_token, 1.5}, {replace_word, 1.5},
-      {add_word, 1},      {change_number, 1.5},        {replace_operand, 4},
-      {add_record, 2},    {duplicate_record, 1.5},     {splice_record, 2},
-      {vary_record, 1.5}, {repeat_record, 1.2},        {move_or_erase_record, 1},
+      {insert_token, 2},         {overwrite_with_token, 1.5},
+      {replace_word, 1.5},       {add_word, 1},
+      {change_number, 1.5},      {replace_operand, 4},
+      {add_record, 2},           {duplicate_record, 1.5},
+      {splice_record, 2},        {vary_record, 1.5},
+      {repeat_record, 1.2},      {move_or_erase_record, 1},
+      {place_program_string, 1},
   };
   return kEdits;
 }

@@ -23,7 +23,7 @@ void Tokens::learn(std::span<const Comparison> comparisons, ByteView input, Rng&
   for (const Comparison& comparison : comparisons) {
     const Operands operands(comparison);
     if (comparison.kind == REPRISE_COMPARE_CONSTANT) {
-      const uint64_t constant = integer_of(operands.left);
+      const uint64_t constant = operands.left.integer;
       if (constant <= UINT8_MAX) {
         remember_token<uint8_t>(alphabet_, constant, rng);
       } else {
@@ -31,7 +31,7 @@ void Tokens::learn(std::span<const Comparison> comparisons, ByteView input, Rng&
       }
     } else if (comparison.kind == REPRISE_COMPARE_MEMORY) {
       // If neither side is in the input, there is no telling which one is derived from it.
-      for (const ByteView operand : {operands.left, operands.right}) {
+      for (const ByteView operand : {operands.left.bytes, operands.right.bytes}) {
         const ByteView word = without_terminator(operand);
         if (!word.empty() && text_of(input).find(text_of(word)) == std::string_view::npos) {
           remember_token(words_, Bytes(word.begin(), word.end()), rng);
@@ -55,6 +55,10 @@ Bytes Tokens::pick_record(Rng& rng) const {
 }
 
 Bytes Tokens::pick(Rng& rng) const {
+  // Most of a program's strings have nothing to do with its input.
+  const bool has_others = !dictionary_.empty() || learnt_count() > 0;
+  if (!program_strings_.empty() && (!has_others || rng.one_in(16)))
+    return rng.pick(program_strings_);
   if (!dictionary_.empty() && (learnt_count() == 0 || rng.one_in(2))) return rng.pick(dictionary_);
   if (!words_.empty() && (numbers_.empty() || !rng.one_in(5))) return rng.pick(words_);
   if (numbers_.empty()) return {};

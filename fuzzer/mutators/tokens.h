@@ -5,10 +5,14 @@
 
 namespace reprise {
 
-/// Byte strings worth putting in inputs: the user's, and a bounded number learnt from comparisons.
+/// Byte strings worth putting in inputs: the user's, the program's own strings, and a bounded
+/// number learnt from comparisons.
 class Tokens {
  public:
   explicit Tokens(std::vector<Bytes> dictionary) : dictionary_(std::move(dictionary)) {}
+
+  void set_program_strings(std::vector<Bytes> strings) { program_strings_ = std::move(strings); }
+  const std::vector<Bytes>& program_strings() const { return program_strings_; }
 
   /// Takes the operands that the target, rather than `input`, brought to its comparisons.
   void learn(std::span<const Comparison> comparisons, ByteView input, Rng& rng);
@@ -30,6 +34,7 @@ class Tokens {
 
  private:
   std::vector<Bytes> dictionary_;
+  std::vector<Bytes> program_strings_;
   std::vector<Bytes> words_;
   std::vector<uint64_t> numbers_;
   Bytes alphabet_;

@@ -176,6 +176,34 @@ class ConversationModel : public InputModel {
     input = write(steps);
   }
 
+  void mutate_rest(Bytes& input, size_t kept, ByteView other,
+                   const MutationTools& tools) const override {
+    std::vector<size_t> starts;
+    Conversation steps = parse_conversation(text_of(input), spec_, nullptr, &starts);
+    const size_t most = std::max(steps.size(), kMaxGrownSteps);
+    const size_t count =
+        std::min<size_t>(std::ranges::lower_bound(starts, kept) - starts.begin(), steps.size());
+    Bytes rest = write({steps.begin() + static_cast<ptrdiff_t>(count), steps.end()});
+    steps.resize(count);
+
+    MutationTools rest_tools = tools;
+    rest_tools.focus -= std::min(tools.focus, kept);
+    if (tools.rng.one_in(3)) {
+      Conversation donor = read(other);
+      if (donor.size() > 1) donor = {tools.rng.pick(donor)};
+      splice(rest, write(donor), rest_tools);
+    } else {
+      mutate(rest, rest_tools);
+    }
+    for (Step& step : read(rest)) {
+      if (steps.size() < most) steps.push_back(std::move(step));
+    }
+    // A seed may lay out its messages otherwise than `write` would.
+    input.resize(kept);
+    input.insert(input.end(), rest.begin(), rest.end());
+    if (read(input) != steps) input = write(steps);
+  }
+
   std::vector<Bytes> reductions(ByteView input) const override {
     const Conversation steps = read(input);
     std::vector<Bytes> smaller;
