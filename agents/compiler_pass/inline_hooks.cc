@@ -1,6 +1,6 @@
 // A clang plug-in that puts the common case of each SanitizerCoverage hook in line.
 //
-// An edge that has been seen in this run only counts, and loads, stores and comparisons matter only
+// An edge usually only counts, and loads, stores and comparisons matter only
 // while the monitor watches them. Calling the runtime to find that out would cost several times
 // what the target's own code does. It also hooks the writes that SanitizerCoverage leaves out.
 #include <llvm/IR/Dominators.h>
@@ -95,8 +95,8 @@ class FunctionHooks {
     llvm::Value* hits = code_.CreateLoad(code_.getInt8Ty(), counter);
     llvm::Value* fuel_address = member(offsetof(reprise_shared, header.fuel));
     llvm::Value* fuel = code_.CreateLoad(code_.getInt64Ty(), fuel_address);
-    llvm::Value* needs_runtime = code_.CreateOr(
-        {code_.CreateIsNull(hits), code_.CreateICmpSLE(fuel, code_.getInt64(1)), is_set(kWatch)});
+    llvm::Value* needs_runtime =
+        code_.CreateOr(code_.CreateICmpSLE(fuel, code_.getInt64(1)), is_set(kWatch));
 
     llvm::Instruction* slow = nullptr;
     llvm::Instruction* fast = nullptr;
@@ -107,6 +107,20 @@ class FunctionHooks {
     code_.CreateStore(
         code_.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, hits, code_.getInt8(1)), counter);
     code_.CreateStore(code_.CreateSub(fuel, code_.getInt64(1)), fuel_address);
+    code_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(code_.CreateIsNull(hits), fast, false));
+    list_as_touched(index);
+  }
+
+  void list_as_touched(llvm::Value* index) {
+    llvm::Value* count_address = member(offsetof(reprise_shared, header.touched_count));
+    llvm::Value* count = code_.CreateLoad(code_.getInt32Ty(), count_address);
+    code_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+        code_.CreateICmpULT(count, code_.getInt32(REPRISE_MAX_TOUCHED)), code_.GetInsertPoint(),
+        false));
+    code_.CreateStore(code_.CreateTrunc(index, code_.getInt32Ty()),
+                      code_.CreateGEP(code_.getInt32Ty(), member(offsetof(reprise_shared, touched)),
+                                      code_.CreateZExt(count, code_.getInt64Ty())));
+    code_.CreateStore(code_.CreateAdd(count, code_.getInt32(1)), count_address);
   }
 
   llvm::Value* member(size_t offset) {
