@@ -62,7 +62,8 @@ Figures measure_resets(const Loadvm& loadvm, double seconds) {
                    {"memory_mib", ram_bytes / kMib},
                    {"floor_us", cost.floor_us},
                    {"reset_us", cost.reset_us},
-                   {"times_floor", cost.reset_us / cost.floor_us}};
+                   {"times_floor", cost.reset_us / cost.floor_us},
+                   {"bitmap_us", cost.bitmap_us}};
     if (pages == 100 && ram_bytes == kSmallBenchRam && loadvm.program()) {
       const double loadvm_us = loadvm.microseconds();
       row["loadvm_us"] = loadvm_us;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "hypervisor/boot/bare_guest.h"
+#include "hypervisor/kvm/dirty_bitmap.h"
 #include "snapshot/resetter.h"
 #include "snapshot/saved_ram.h"
 
@@ -63,7 +64,7 @@ ResetCost measure_reset_cost(uint32_t dirty_pages, uint64_t ram_bytes, double se
     resetter.reset(CpuChanges::registers);
   };
   floor_round();
-  reset_round();
+  for (int i = 0; i < 3; ++i) reset_round();  // Until the hot set has settled.
   // In turns, so that both meet the same load on the host.
   constexpr int kTurns = 5;
   Tally floor;
@@ -72,7 +73,10 @@ ResetCost measure_reset_cost(uint32_t dirty_pages, uint64_t ram_bytes, double se
     floor.add(floor_round, seconds / kTurns / 2);
     reset.add(reset_round, seconds / kTurns / 2);
   }
-  return {floor.mean_us(), reset.mean_us()};
+  DirtyBitmap bitmap(ram_bytes);
+  Tally reading;
+  reading.add([&] { REPRISE_ASSERT(!bitmap.any_dirty()); }, seconds / kTurns / 2);
+  return {floor.mean_us(), reset.mean_us(), reading.mean_us()};
 }
 
 }  // namespace reprise

@@ -64,6 +64,7 @@ void print_bench_tables(const nlohmann::ordered_json& figures) {
                      {"floor, us", "/floor_us", 1},
                      {"run and reset, us", "/reset_us", 1},
                      {"times floor", "/times_floor", 2},
+                     {"a bitmap adds, us", "/bitmap_us", 1},
                      {"loadvm, us", "/loadvm_us"},
                      {"times faster", "/times_faster_than_loadvm"}});
   print_bench_table("Two cores", figures["workers"],
