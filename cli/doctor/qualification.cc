@@ -128,14 +128,17 @@ std::vector<Testcase> endings_of_prefixes() {
   return testcases;
 }
 
-/// Few of them make a system call, so most can run in bursts.
+/// Few of them make a system call, so most can run in bursts. Now and then they start to write a
+/// page that the burst under way knows nothing of.
 std::vector<Testcase> computations() {
+  constexpr size_t kRunsPerPage = 50;
   Rng rng(3);
   std::vector<Testcase> testcases(kRepeats);
-  for (Testcase& testcase : testcases) {
-    if (rng.one_in(200)) testcase.input.push_back('g');
-    for (size_t count = rng.below(200); count > 0; --count)
-      testcase.input.push_back(rng.below('a'));
+  for (size_t i = 0; i < testcases.size(); ++i) {
+    Bytes& input = testcases[i].input;
+    if (rng.one_in(200)) input.push_back('g');
+    for (size_t count = rng.below(200); count > 0; --count) input.push_back(rng.below('a'));
+    input.insert(input.end(), {'#', static_cast<uint8_t>(i / kRunsPerPage)});
   }
   return testcases;
 }

@@ -103,9 +103,9 @@ static void use_msr(uint64_t data) {
 }
 
 /* Few runs write any one of these pages, and a second write would undo the first. */
-static void use_scattered_pages(uint64_t data) {
+static void use_scattered_page(uint8_t number) {
   static volatile uint8_t pages[kScatteredPages][kPageBytes];
-  volatile uint8_t* flag = pages[data % 8 == 0 ? data / 8 % kScatteredPages : 0];
+  volatile uint8_t* flag = pages[number % kScatteredPages];
   REPRISE_CHECK(*flag == 0, "a page that few runs write was not reset");
   *flag ^= 1;
 }
@@ -142,7 +142,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* input, size_t size) {
     if (letter == 'm') show_page(1);
     size = reprise_boundary(i + 1);
   }
-  use_scattered_pages(data);
+  if (size >= 2 && input[size - 2] == '#') use_scattered_page(input[size - 1]);
   /* Changes a vector register without a system call, which takes the reset's short path. */
   uint64_t lane = 0;
   __asm__ volatile("vmovq %%xmm13, %0; vpbroadcastq %1, %%ymm13"
