@@ -1,14 +1,18 @@
 /* Inputs whose ending can change in mid-run. Only a program that calls reprise_boundary links this.
  */
+#include <sys/mman.h>
+
 #include "agents/runtime/entry.h"
 #include "agents/runtime/include/reprise.h"
 
-/* Neither its place nor its page faults may depend on the input's size. */
-static _Alignas(4096) uint8_t reprise_input_buffer[REPRISE_MAX_INPUT_BYTES];
+static uint8_t* reprise_input_buffer;
 
+/* Neither its place nor its page faults may depend on the input's size. MAP_NORESERVE keeps it from
+ * merging with the program's data into an area too large for the monitor to fault in. */
 uint8_t* reprise_lasting_input_buffer(void) {
-  volatile uint8_t* buffer = reprise_input_buffer;
-  for (size_t offset = 0; offset < REPRISE_MAX_INPUT_BYTES; offset += 4096) buffer[offset] = 0;
+  reprise_input_buffer = mmap(NULL, REPRISE_MAX_INPUT_BYTES, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_POPULATE, -1, 0);
+  REPRISE_CHECK(reprise_input_buffer != MAP_FAILED, "no memory for the input");
   return reprise_input_buffer;
 }
 
