@@ -12,6 +12,7 @@
 #include "fuzzer/mutators/custom_mutator.h"
 #include "fuzzer/mutators/input_mutator.h"
 #include "fuzzer/schedules/schedule_pool.h"
+#include "fuzzer/schedules/survey.h"
 #include "fuzzer/statistics.h"
 #include "fuzzer/trial.h"
 
@@ -81,6 +82,7 @@ class Search {
   void plan_endings(Round& round, const Visit& visit);
   void plan_request(Round& round, const Visit& visit);
   void plan_interleavings(Round& round);
+  void plan_survey(Round& round);
   void offer(Batch& batch, const Trial& trial, Testcase&& testcase);
   size_t round_size() const;
   /// Where havoc goes.
@@ -109,6 +111,7 @@ class Search {
   std::optional<ValueProfile> value_profile_;
   Interleavings interleavings_;
   SchedulePool pool_;
+  Survey survey_;
   AttemptCounts place_attempts_;
   Bandit activities_;
   RecentSet tried_;  ///< A run is a pure function of its test case, so a repeat is wasted.

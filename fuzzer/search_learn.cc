@@ -38,6 +38,12 @@ bool changes_plan(Activity activity) {
 }  // namespace
 
 void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
+  if (options_.model != nullptr && !options_.model->values_hit_counts() &&
+      std::ranges::any_of(outcome.features, [](Feature feature) { return feature % 8 != 0; })) {
+    Outcome single_hits = outcome;
+    for (Feature& feature : single_hits.features) feature -= feature % 8;
+    return learn(batch, index, single_hits);
+  }
   const Trial& trial = batch.trials[index];
   const Testcase& testcase = batch.testcases[index];
   const bool ok = outcome.verdict == Verdict::ok;
@@ -52,6 +58,7 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
     }
     return;
   }
+  if (ok && options_.feedback) survey_.observe(testcase, outcome, options_.target, rng_);
   if (!trial.is_mutation()) {
     if (trial.activity == Activity::seed ||
         (trial.activity == Activity::load && corpus_[trial.parent].is_seed)) {

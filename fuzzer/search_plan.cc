@@ -43,6 +43,11 @@ Testcase with_room_to_grow(const Testcase& testcase) {
   return copy;
 }
 
+/// An inherited fault would cut short most of what a new input tries.
+void mostly_drop_faults(Testcase& testcase, Rng& rng) {
+  if (!testcase.faults.empty() && !rng.one_in(3)) testcase.faults.clear();
+}
+
 }  // namespace
 
 size_t Search::round_size() const {
@@ -78,6 +83,7 @@ Round Search::plan() {
     plan_visit(round, id);
   }
   plan_custom_mutants(round);
+  plan_survey(round);
   if (round.size() > 0) return round;
 
   // Every entry so far has failed, or the target takes so few inputs that all were tried.
@@ -200,12 +206,14 @@ void Search::plan_visit(Round& round, EntryId id) {
 }
 
 void Search::plan_endings(Round& round, const Visit& visit) {
-  const Testcase& base = visit.entry.testcase;
+  Testcase base = visit.entry.testcase;
+  mostly_drop_faults(base, rng_);
   const uint32_t kept = late_boundary(visit.entry.boundaries, rng_);
   // The longer the prefix, the more runs it takes to pay for running it once.
   const size_t skipped =
       std::ranges::upper_bound(visit.entry.boundaries, kept) - visit.entry.boundaries.begin();
-  const size_t count = std::min(kEndingsPerBoundary * skipped, 4 * round_size());
+  size_t count = std::min(kEndingsPerBoundary * skipped, 4 * round_size());
+  if (options_.model != nullptr) count = std::min(count, options_.model->most_endings());
   Trial trial = visit.trial;
   InputMutator::Background background = visit.background;
   for (size_t i = 0; i < count; ++i) {
@@ -255,6 +263,7 @@ void Search::plan_step(Round& round, const Visit& visit) {
     case Activity::havoc:
       batch = trial.activity == Activity::probe ? &round.probing : &batch_for_mutants(round);
       testcase = with_room_to_grow(entry.testcase);
+      mostly_drop_faults(testcase, rng_);
       trial.recipe = inputs_.mutate(testcase.input, visit.background, rng_);
       if (trial.activity == Activity::probe)
         trial.replaced = last_shared_byte(testcase.input, entry.testcase.input);
@@ -310,6 +319,17 @@ void Search::plan_interleavings(Round& round) {
       inputs_.mutate(testcase.input, {{}, corpus_.pick_donor(rng_).testcase.input}, rng_);
     }
     offer(round.plain, {Activity::interleave}, std::move(testcase));
+  }
+}
+
+void Search::plan_survey(Round& round) {
+  for (size_t left = round.size() / 4; left > 0; --left) {
+    if (std::optional<Testcase> testcase = survey_.next_fault(options_.target, rng_)) {
+      offer(round.plain, {Activity::fault}, std::move(*testcase));
+    }
+    if (std::optional<Testcase> testcase = survey_.next_switch(rng_)) {
+      offer(round.plain, {Activity::interleave}, std::move(*testcase));
+    }
   }
 }
 

@@ -48,6 +48,12 @@ class InputModel {
   virtual void mutate_rest(Bytes& input, size_t kept, ByteView other,
                            const MutationTools& tools) const;
 
+  /// How many endings are worth trying on one prefix before other entries get their turn.
+  virtual size_t most_endings() const { return SIZE_MAX; }
+
+  /// False if reaching a counter more often is no progress, as when it takes only a repeated line.
+  virtual bool values_hit_counts() const { return true; }
+
   /// Smaller variants of `input`, such as each with one message left out. The loop keeps one that
   /// reaches the same coverage, and asks again.
   virtual std::vector<Bytes> reductions(ByteView /*input*/) const { return {}; }

@@ -22,8 +22,21 @@ class ScriptEditor {
     max_lines_ = std::max(kMaxGrownLines, lines_.size());
   }
 
+  /// Leaves the start of the input as it is. Its words are still drawn on.
+  void keep(ByteView start) {
+    kept_text_ = text_of(start);
+    kept_lines_ = valid_lines(start);
+    const size_t count = std::min(kept_lines_.size(), lines_.size());
+    lines_.erase(lines_.begin(), lines_.begin() + count);
+    max_lines_ -= count;
+  }
+
   void add_new_lines(size_t count) {
-    for (size_t at = some_gap(); count > 0; --count) insert(at++, new_line());
+    for (size_t at = some_gap(); count > 0; --count) {
+      ScriptLine line = new_line();
+      line.overlaps = count > 1 && grammar_.pattern_of(line)->overlaps && rng_.one_in(3);
+      insert(at++, std::move(line));
+    }
   }
 
   void edit() {
@@ -34,7 +47,7 @@ class ScriptEditor {
       add_new_lines(rng_.one_in(2) ? 1 : rng_.between(2, 4));
     } else if (choice < 12) {
       vary(lines_[at]);
-    } else if (choice < 15) {
+    } else if (choice < 14) {
       repeat(at);
     } else if (choice < 18) {
       overlap(at);
@@ -56,7 +69,7 @@ class ScriptEditor {
 
   Bytes finish() {
     while (lines_.size() > max_lines_) lines_.erase(lines_.begin() + rng_.below(lines_.size()));
-    std::string text = write_script(lines_);
+    std::string text = kept_text_ + write_script(lines_);
     if (text.size() > tools_.max_input_bytes) {
       text.resize(text.rfind('\n', tools_.max_input_bytes - 1) + 1);
     }
@@ -108,10 +121,12 @@ class ScriptEditor {
   /// The words that the script has for a placeholder so far.
   std::vector<std::string> words_in_use(const std::string& placeholder) const {
     std::vector<std::string> words;
-    for (const ScriptLine& line : lines_) {
-      const ScriptLine& pattern = *grammar_.pattern_of(line);
-      for (size_t i = 0; i < line.words.size(); ++i) {
-        if (pattern.words[i] == placeholder) words.push_back(line.words[i]);
+    for (const Script* part : {&kept_lines_, &lines_}) {
+      for (const ScriptLine& line : *part) {
+        const ScriptLine& pattern = *grammar_.pattern_of(line);
+        for (size_t i = 0; i < line.words.size(); ++i) {
+          if (pattern.words[i] == placeholder) words.push_back(line.words[i]);
+        }
       }
     }
     return words;
@@ -177,6 +192,8 @@ class ScriptEditor {
   const ScriptGrammar& grammar_;
   const MutationTools& tools_;
   Rng& rng_;
+  std::string kept_text_;
+  Script kept_lines_;
   Script lines_;
   size_t max_lines_;
 };
@@ -213,6 +230,21 @@ class ScriptModel : public InputModel {
     if (tools.rng.one_in(2)) editor.edit();
     input = editor.finish();
   }
+
+  void mutate_rest(Bytes& input, size_t kept, ByteView other,
+                   const MutationTools& tools) const override {
+    ScriptEditor editor(grammar_, tools, input);
+    editor.keep(ByteView(input).first(std::min(kept, input.size())));
+    if (tools.rng.one_in(4)) editor.splice(other);
+    do editor.edit();
+    while (tools.rng.one_in(3));
+    input = editor.finish();
+  }
+
+  /// Progress is mostly one more line on the newest entries, of which there are many.
+  size_t most_endings() const override { return 12; }
+
+  bool values_hit_counts() const override { return false; }
 
   std::vector<Bytes> reductions(ByteView input) const override {
     const Script lines = parse_script(text_of(input));

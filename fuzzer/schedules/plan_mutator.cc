@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzzer/schedules/fault_choices.h"
+
 namespace reprise {
 namespace {
 
@@ -9,11 +11,6 @@ constexpr uint32_t kMaxDelayUs = 20'000;
 constexpr size_t kMaxSwitches = 12;
 constexpr size_t kMaxFaults = 6;
 constexpr uint32_t kEndOfRun = UINT32_MAX;
-
-/// As likely to be small as large: below 2^bits, with a uniform number of digits.
-uint64_t any_magnitude(unsigned bits, Rng& rng) {
-  return rng.below(uint64_t{1} << rng.between(1, bits));
-}
 
 /// Leans towards the front, where the promising places are.
 const Place& early_place(const std::vector<Place>& places, Rng& rng) {
@@ -29,56 +26,6 @@ void add_switch(Schedule& schedule, const Switch& added) {
   std::erase_if(schedule.switches, [&](const Switch& old) { return old.at == added.at; });
   if (schedule.switches.size() >= kMaxSwitches) schedule.switches.erase(schedule.switches.begin());
   schedule.switches.push_back(added);
-}
-
-/// Nothing for the kinds that stand where a switch can.
-std::optional<reprise_chance> chance_for(FaultKind kind) {
-  switch (kind) {
-    case REPRISE_FAIL_WRITE:
-    case REPRISE_SHORT_WRITE:
-      return REPRISE_CHANCE_WRITE;
-    case REPRISE_FILL_DISK:
-      return REPRISE_CHANCE_FILE_WRITE;
-    case REPRISE_FAIL_FSYNC:
-      return REPRISE_CHANCE_FSYNC;
-    case REPRISE_FAIL_RENAME:
-      return REPRISE_CHANCE_RENAME;
-    case REPRISE_FAIL_CONNECT:
-      return REPRISE_CHANCE_CONNECT;
-    case REPRISE_FAIL_ALLOCATION:
-      return REPRISE_CHANCE_ALLOCATION;
-    case REPRISE_DROP_PACKET:
-    case REPRISE_DELAY_PACKET:
-    case REPRISE_DUPLICATE_PACKET:
-    case REPRISE_REORDER_PACKET:
-    case REPRISE_CORRUPT_PACKET:
-    case REPRISE_PARTITION:
-      return REPRISE_CHANCE_PACKET;
-    default:
-      return std::nullopt;
-  }
-}
-
-uint64_t random_fault_value(FaultKind kind, const TargetSettings& settings, Rng& rng) {
-  switch (kind) {
-    case REPRISE_SHORT_WRITE:
-    case REPRISE_CORRUPT_PACKET:
-      return any_magnitude(14, rng);
-    case REPRISE_TRUNCATE_FILE:
-    case REPRISE_CORRUPT_FILE: {
-      const uint64_t file = rng.below(std::min<size_t>(settings.fault_files.size(), 256));
-      return any_magnitude(18, rng) << 8 | file;
-    }
-    case REPRISE_JUMP_CLOCK: {
-      const uint64_t milliseconds = 1 + any_magnitude(36, rng);  // Up to two years.
-      return rng.one_in(2) ? milliseconds : -milliseconds;
-    }
-    case REPRISE_DELAY_PACKET:
-    case REPRISE_PARTITION:
-      return 1000 * (1 + any_magnitude(15, rng));  // Up to half a minute.
-    default:
-      return 0;
-  }
 }
 
 }  // namespace
