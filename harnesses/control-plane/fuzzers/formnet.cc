@@ -37,7 +37,7 @@ const Operation kCandidates("formnet-discovery", "candidates <1..5> <endpoint> <
                                       kit::array(list));
                             });
 
-const Choice kSeconds("seconds", "1 10 25 60");
+const Choice kSeconds("seconds", "1 10 35");
 
 const Operation kWait("formnet-nat formnet-reliability", "wait <seconds>", [](const Step& step) {
   kit::sleep_ms(1000 * step.number(0));

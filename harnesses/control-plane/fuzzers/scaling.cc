@@ -37,6 +37,15 @@ const Operation kCancel("scaling-states scaling-rollback", "cancel &",
 const Operation kRollback("scaling-states scaling-rollback", "rollback &",
                           [](const Step& step) { ask_scaler(step, "rollback", ""); });
 
+const Operation kFailIn("scaling-rollback", "fail-in <phase> <1..5>", [](const Step& step) {
+  kit::play(kit::format("scale %ld\nadvance %s\nfail", step.number(1), step[0].c_str()));
+});
+
+const Operation kResize("scaling-health scaling-restoration", "resize <1..5>",
+                        [](const Step& step) {
+                          kit::play(kit::format("scale %ld\nadvance Completed", step.number(0)));
+                        });
+
 const Operation kPolicy("scaling-states scaling-restoration", "policy <0..4> <2..7> &",
                         [](const Step& step) {
                           ask_scaler(step, "policy",

@@ -9,33 +9,35 @@ using kit::Operation;
 using kit::Step;
 
 const Choice kUsers("user", "alice bob carol");
-const Choice kVms("vm", "web db");
+/// `owner` is whoever owns the line's VM, which makes most lines of a script permitted.
+const Choice kActors("actor", "owner owner alice bob carol");
+const Choice kVms("vm", "web web db");
 const Choice kLevels("level", "None ReadOnly Operator Manager Owner");
 const Choice kVerbs("verb", "create boot start stop delete transfer");
 
 template <Verb verb>
 void act(const Step& step) {
-  perform(step, {verb, user_named(step[0]), step[1]});
+  perform(step, {verb, user_named(step[0], step[1]), step[1]});
 }
 
 const Operation kCreate(kVmFuzzers, "create <user> <vm> &", act<Verb::create>);
-const Operation kDelete(kVmFuzzers, "delete <user> <vm> &", act<Verb::remove>);
-const Operation kBoot("vm-lifecycle", "boot <user> <vm> &", act<Verb::boot>);
-const Operation kStart("vm-signatures vm-permissions vm-lifecycle", "start <user> <vm> &",
+const Operation kDelete(kVmFuzzers, "delete <actor> <vm> &", act<Verb::remove>);
+const Operation kBoot("vm-lifecycle", "boot <actor> <vm> &", act<Verb::boot>);
+const Operation kStart("vm-signatures vm-permissions vm-lifecycle", "start <actor> <vm> &",
                        act<Verb::start>);
-const Operation kStop("vm-signatures vm-permissions vm-lifecycle", "stop <user> <vm> &",
+const Operation kStop("vm-signatures vm-permissions vm-lifecycle", "stop <actor> <vm> &",
                       act<Verb::stop>);
-const Operation kGet("vm-lifecycle", "get <user> <vm> &", act<Verb::get>);
+const Operation kGet("vm-lifecycle", "get <actor> <vm> &", act<Verb::get>);
 
 const Operation kTransfer("vm-signatures vm-permissions vm-transfer",
-                          "transfer <user> <user> <vm> &", [](const Step& step) {
-                            perform(step, {Verb::transfer, user_named(step[0]), step[2],
+                          "transfer <actor> <user> <vm> &", [](const Step& step) {
+                            perform(step, {Verb::transfer, user_named(step[0], step[2]), step[2],
                                            user_named(step[1])});
                           });
 
-const Operation kGrant("vm-permissions vm-transfer", "grant <user> <vm> <user> <level> &",
+const Operation kGrant("vm-permissions vm-transfer", "grant <actor> <vm> <user> <level> &",
                        [](const Step& step) {
-                         Action action{Verb::grant, user_named(step[0]), step[1],
+                         Action action{Verb::grant, user_named(step[0], step[1]), step[1],
                                        user_named(step[2])};
                          while (step[3] != kLevelNames[action.level])
                            action.level = Level(action.level + 1);
@@ -49,7 +51,7 @@ const Operation kClose("vm-permissions vm-transfer", "close <user> &",
 
 /// A transfer goes to the next user.
 Action action_of(const std::string& user, const std::string& verb, const std::string& vm) {
-  const User actor = user_named(user);
+  const User actor = user_named(user, vm);
   return {verb_named(verb), actor, vm, User((actor + 1) % kUserCount)};
 }
 
@@ -57,7 +59,7 @@ const Choice kDamages("damage", "bit recovery-id zero short absent");
 
 /// The first two often recover to some other key, whose holder may do what anyone may.
 const Operation kDamage(
-    "vm-signatures", "damage <damage> <user> <verb> <vm>", [](const Step& step) {
+    "vm-signatures", "damage <damage> <actor> <verb> <vm>", [](const Step& step) {
       Action action = action_of(step[1], step[2], step[3]);
       Call call = call_for(action);
       sign(call, action.actor);
@@ -76,7 +78,7 @@ const Operation kDamage(
 const Choice kParts("part", "payload route");
 
 /// Sends an action under the signature of another, which differs in the VM or in the verb.
-const Operation kSwap("vm-signatures", "swap <part> <user> <verb> <vm>", [](const Step& step) {
+const Operation kSwap("vm-signatures", "swap <part> <actor> <verb> <vm>", [](const Step& step) {
   Action action = action_of(step[1], step[2], step[3]);
   Action signed_action = action;
   if (step[0] == "payload") {
@@ -111,11 +113,11 @@ const Choice kBodies("body",
 const Choice kVmmVerbs("vmm-verb", "create boot start stop delete");
 
 /// A correctly signed request to the VM manager with any body.
-const Operation kMalformed("vm-lifecycle", "malformed <user> <vmm-verb> <body>",
+const Operation kMalformed("vm-lifecycle", "malformed <actor> <vmm-verb> <body>",
                            [](const Step& step) {
                              if (!has_vmm()) return;
-                             Action action = action_of(step[0], step[1], "");
-                             action.vm = vm_named_in(action.verb, step[2]);
+                             Action action = action_of(step[0], step[1],
+                                                       vm_named_in(verb_named(step[1]), step[2]));
                              Call call = call_for(action);
                              call.request.body = step[2];
                              sign(call, action.actor);

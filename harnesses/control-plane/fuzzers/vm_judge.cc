@@ -46,15 +46,22 @@ Denial denial_of(const Action& action) {
   return apply(action, world, has_vmm());
 }
 
-/// Tells the search whether a request that lacks only a good signature would change anything.
-void count_as_feature(const Answered& answer) {
-  Action well_signed = answer.action;
-  well_signed.flaw = Denial::none;
+/// Whether the action would change anything, if it had a good signature.
+bool has_effect(Action action) {
+  action.flaw = Denial::none;
   World after = worlds[0];
-  const Denial denial = apply(well_signed, after, has_vmm());
-  kit::feature(kit::format("%d %d %d %d", static_cast<int>(answer.action.flaw),
-                           static_cast<int>(denial), after == worlds[0],
-                           kit::overlapped() && answer.is_accepted()));
+  apply(action, after, has_vmm());
+  return after != worlds[0];
+}
+
+/// The services' coverage does not show that two requests contend, so the search is told.
+void count_contention() {
+  std::string verbs;
+  for (const Answered& answer : step_answers) {
+    if (answer.action.flaw != Denial::none || !has_effect(answer.action)) continue;
+    verbs += static_cast<char>('a' + static_cast<int>(answer.action.verb));
+  }
+  if (verbs.size() == 2) kit::feature(verbs);
 }
 
 User user_at(const std::string& address) {
@@ -139,6 +146,7 @@ const kit::Invariant kFollowReplies(kVmFuzzers, kit::When::after_each_step, [] {
     if (answer.is_accepted() && suspect == Denial::none) suspect = denial_of(answer.action);
     is_unclear |= !answer.is_accepted() && !answer.is_refused();
   }
+  count_contention();
   std::vector<World> reached;
   for (const World& world : worlds) explore(world, 0, reached);
   worlds = std::move(reached);
@@ -153,21 +161,25 @@ const kit::Invariant kFinalState(kVmFuzzers, kit::When::at_end, [] {
   if (is_unread) read_and_check(Denial::none);
 });
 
-/// Every run starts with three accounts, and with alice's VM `web` running.
+/// Every run starts with alice's VM `web` running, with bob as its manager and carol its operator.
 const kit::Setup kFirstVm(kVmFuzzers, [] {
   connect_to_vm_services();
   kit::play(
       "open alice\nopen bob\nopen carol\n"
       "create bob web\nboot bob web &\nget bob web\ngrant bob web carol Manager &\n"
-      "transfer bob alice web\ndelete alice web\ncreate alice web\nboot alice web");
+      "transfer bob alice web\ndelete alice web\ncreate alice web\nboot alice web\n"
+      "grant alice web bob Manager\ngrant alice web carol Operator");
   read_and_check(Denial::none);
   history.clear();
 });
 
 }  // namespace
 
-User user_named(const std::string& name) {
-  return name == "alice" ? kAlice : name == "bob" ? kBob : kCarol;
+User user_named(const std::string& name, const std::string& vm) {
+  const auto found = worlds[0].find(vm);
+  if (name == "owner" && found != worlds[0].end() && found->second.owner != kStranger)
+    return found->second.owner;
+  return name == "bob" ? kBob : name == "carol" ? kCarol : kAlice;
 }
 
 Verb verb_named(const std::string& name) {
@@ -190,7 +202,8 @@ void perform(const kit::Step& step, const Action& action, const Call& call) {
   step.then([=] {
     const Answered answer{action, service_for(call).finish(ticket).status};
     if (answer.is_accepted()) follow_up(action);
-    count_as_feature(answer);
+    if (action.flaw != Denial::none && has_effect(action))
+      kit::feature("only the signature is wrong");
     step_answers.push_back(answer);
     if (action.flaw != Denial::none || action.actor == kStranger) return;
     history.push_back({action, call, answer.is_accepted() || answer.is_refused()});

@@ -12,7 +12,8 @@ namespace plane {
 
 inline constexpr char kVmFuzzers[] = "vm-signatures vm-permissions vm-transfer vm-lifecycle";
 
-User user_named(const std::string& name);
+/// "owner" is the owner of `vm` as far as the judge knows, or else alice.
+User user_named(const std::string& name, const std::string& vm = "");
 Verb verb_named(const std::string& name);
 
 /// Signs the action correctly, and sends it.
