@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include <algorithm>
+#include <set>
 
 namespace reprise {
 namespace {
@@ -16,6 +16,7 @@ constexpr size_t kLongestStretch = 64;
 struct BranchFinder::Step {
   enum Kind { plain, jump, branch, call, end };
   Kind kind = end;
+  uint64_t address = 0;
   uint64_t next = 0;    ///< 0 if it does not decode.
   uint64_t target = 0;  ///< Where it jumps or calls, or the variable that it names.
 };
@@ -41,7 +42,7 @@ BranchFinder::Step BranchFinder::step_at(uint64_t address) const {
                                                   &instruction))) {
     return {};
   }
-  Step step{Step::plain, address + instruction.length};
+  Step step{Step::plain, address, address + instruction.length};
   const bool is_direct = instruction.raw.imm[0].is_relative != 0;
   if ((instruction.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0) {
     step.target =
@@ -68,16 +69,17 @@ BranchFinder::Stretch BranchFinder::stretch_from(uint64_t address) const {
   return {};
 }
 
-/// If an edge's hook stands at `arm`, the code that follows it. A hook in line is a conditional
+/// If an edge's hook stands at `arm`, its call. A hook in line is a conditional
 /// jump around the call.
-std::optional<uint64_t> BranchFinder::after_edge_hook(uint64_t arm, bool hooks_in_line) const {
+std::optional<BranchFinder::Step> BranchFinder::edge_hook_at(uint64_t arm,
+                                                             bool hooks_in_line) const {
   const Stretch first = stretch_from(arm);
   if (!hooks_in_line) {
-    return first.callee == kEdgeHook ? std::optional(first.last.next) : std::nullopt;
+    return first.callee == kEdgeHook ? std::optional(first.last) : std::nullopt;
   }
   if (first.last.kind != Step::branch) return std::nullopt;
   for (const uint64_t way : {first.last.target, first.last.next}) {
-    if (const auto after = after_edge_hook(way, false)) return after;
+    if (const auto call = edge_hook_at(way, false)) return call;
   }
   return std::nullopt;
 }
@@ -98,13 +100,22 @@ std::vector<Branch> BranchFinder::branches_in(const ElfSymbol& function) const {
   if (!has_hooks) return branches;
 
   // Every edge of the source has a hook. Of the added checks only UBSan's have them too.
-  const auto is_added = [&](uint64_t arm) {
-    const std::optional<uint64_t> after = after_edge_hook(arm, hooks_in_line);
-    return !after || stretch_from(*after).callee.starts_with("__ubsan_handle_");
+  const auto hook_of = [&](uint64_t arm) -> uint64_t {
+    const std::optional<Step> call = edge_hook_at(arm, hooks_in_line);
+    return call && !stretch_from(call->next).callee.starts_with("__ubsan_handle_") ? call->address
+                                                                                   : 0;
   };
-  std::erase_if(branches,
-                [&](const Branch& branch) { return std::ranges::any_of(branch.arms, is_added); });
-  return branches;
+  std::vector<Branch> own;
+  std::set<uint64_t> hooks;
+  for (const Branch& branch : branches) {
+    const std::array arms = {hook_of(branch.arms[0]), hook_of(branch.arms[1])};
+    // The compiler may copy a jump into the slow path of a hook before it.
+    if (arms[0] == 0 || arms[1] == 0 || (hooks.contains(arms[0]) && hooks.contains(arms[1])))
+      continue;
+    hooks.insert(arms.begin(), arms.end());
+    own.push_back({branch.address, arms, true});
+  }
+  return own;
 }
 
 }  // namespace reprise

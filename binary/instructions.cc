@@ -4,7 +4,6 @@
 #include <capstone/capstone.h>
 #include <elf.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "base/error.h"
@@ -43,19 +42,28 @@ size_t instruction_length(ByteView code) {
   return instruction ? instruction->length : 0;
 }
 
-bool writes_memory(ByteView code) {
+InstructionEffects effects_of(ByteView code, const std::array<uint64_t, 17>& registers) {
   ZydisDisassembledInstruction instruction;
-  if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, 0, code.data(), code.size(),
-                                          &instruction))) {
-    return false;
+  if (code.empty() || !ZYAN_SUCCESS(ZydisDisassembleIntel(
+                          ZYDIS_MACHINE_MODE_LONG_64, 0, code.data(), code.size(), &instruction))) {
+    return {};
   }
-  // A call writes the stack too, but faults on the pointer that it reads.
-  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_CALL) return false;
-  return std::ranges::any_of(std::span(instruction.operands, instruction.info.operand_count),
-                             [](const ZydisDecodedOperand& operand) {
-                               return operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                                      (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
-                             });
+  const auto value_of = [&](ZydisRegister name) -> uint64_t {
+    constexpr size_t kDwarfNumbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (name == ZYDIS_REGISTER_RIP) return registers.back() + instruction.info.length;
+    const auto number = static_cast<size_t>(name - ZYDIS_REGISTER_RAX);
+    return number < std::size(kDwarfNumbers) ? registers[kDwarfNumbers[number]] : 0;
+  };
+  InstructionEffects effects{.jumps = instruction.info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE};
+  for (const ZydisDecodedOperand& operand :
+       std::span(instruction.operands, instruction.info.operand_count)) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+    const auto& memory = operand.mem;
+    effects.memory.push_back(
+        {value_of(memory.base) + value_of(memory.index) * memory.scale + memory.disp.value,
+         operand.size / 8U, (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0});
+  }
+  return effects;
 }
 
 std::vector<HardwareRandomUse> find_hardware_random(const ElfFile& file) {

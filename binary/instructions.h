@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,19 @@ inline constexpr size_t kMaxInstructionBytes = 15;
 /// The size of the x86-64 instruction that `code` starts with; 0 if it starts with none.
 size_t instruction_length(ByteView code);
 
-/// Whether the instruction that `code` starts with names memory that it writes.
-bool writes_memory(ByteView code);
+struct MemoryOperand {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  bool is_written = false;
+};
+
+struct InstructionEffects {
+  std::vector<MemoryOperand> memory;
+  bool jumps = false;  ///< Or calls, or returns.
+};
+
+/// What the instruction that `code` starts with would do. The registers are in DWARF's order.
+InstructionEffects effects_of(ByteView code, const std::array<uint64_t, 17>& registers);
 
 struct HardwareRandomUse {
   uint64_t address = 0;

@@ -8,6 +8,9 @@ namespace reprise {
 Command replay_command();
 Command minimize_command();
 Command export_command();
+Command analyze_command();
+Command regress_command();
+Command monitor_command();
 Command cc_command();
 Command cxx_command();
 Command cargo_command();

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "cli/analysis/analysis.h"
+#include "cli/analysis/run_start.h"
 #include "cli/commands.h"
 #include "cli/fuzz_supervisor.h"
 #include "cli/program_strings.h"
@@ -12,15 +14,14 @@
 #include "cli/watched_blocks.h"
 #include "executor/engine.h"
 #include "fuzzer/mutators/dictionary.h"
-#include "fuzzer/protocols/conversation_model.h"
-#include "fuzzer/protocols/script_model.h"
-#include "model/input_table.h"
-#include "triage/finding_store.h"
+#include "triage/finding_runner.h"
 
 namespace reprise {
 namespace {
 
 constexpr uint64_t kMaxFuzzWorkers = 1024;
+constexpr uint64_t kCiSeed = 1;
+constexpr double kCiSeconds = 120;
 
 struct FuzzArguments {
   std::string target;
@@ -33,6 +34,8 @@ struct FuzzArguments {
   bool no_feedback = false;
   bool no_incremental = false;
   bool value_profile = false;
+  bool ci = false;
+  ReportArguments report;
   std::string accel;
 };
 
@@ -45,6 +48,10 @@ void check_fuzz_arguments(const FuzzArguments& arguments) {
   const double seconds = arguments.limits.seconds.value_or(0);
   if (std::isnan(seconds) || seconds < 0) throw UsageError("--time must be 0 or more seconds");
   for (const std::string& path : arguments.seeds) list_input_files(path);
+  if (!arguments.ci && arguments.report != ReportArguments()) {
+    throw UsageError("only `fuzz --ci` and `analyze` write reports and take options for them");
+  }
+  arguments.report.check();
 }
 
 void add_dictionary(const std::string& argument, std::vector<Bytes>& tokens) {
@@ -94,20 +101,27 @@ void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
   for (std::future<void>& other : others) other.get();
 }
 
-int run_fuzz(const FuzzArguments& arguments) {
-  check_fuzz_arguments(arguments);
+/// Returns the exit code, and leaves in `analysis` what need not be found out again.
+int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
+                  AnalysisOptions& analysis) {
   SearchOptions options{.feedback = !arguments.no_feedback,
                         .value_profile = arguments.value_profile,
                         .incremental = !arguments.no_incremental};
   for (const std::string& file : arguments.dictionaries) add_dictionary(file, options.dictionary);
-  const OutputFolder folder(arguments.output);
   StatisticsFiles files(folder.path());
 
-  Session session(arguments.target, arguments.accel);
+  analysis.accel = resolved_accel(arguments.accel);
+  OpenBuild build(arguments.target, analysis.accel);
+  Session& session = build.session;
+  FindingStore findings(folder.path(), build.finding_source());
+  record_run_start(folder.path(), arguments.target, build, analysis.accel, files.start_time());
+  if (arguments.ci) {
+    analysis.rechecked =
+        run_regressions(arguments.target, build, analysis.accel, arguments.report, findings);
+  }
+
   const TargetSettings& target = session.settings();
-  const std::unique_ptr<InputModel> model =
-      target.input_spec == kScriptInputSpec ? make_script_model(ask_for_grammar(session.executor()))
-                                            : make_input_model(target);
+  const std::unique_ptr<InputModel> model = input_model_of(build.runnable());
   if (model == nullptr) options.custom_mutator = find_custom_mutator(session.executor());
   options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot());
   options.target = target;
@@ -124,15 +138,17 @@ int run_fuzz(const FuzzArguments& arguments) {
            target.name, options.seeds.size(), options.dictionary.size(),
            options.program_strings.size(), seed);
 
-  FindingStore findings(
-      folder.path(), {target, session.snapshot_file(), session.snapshot_id(), session.sysroot()});
+  FuzzLimits limits = arguments.limits;
+  // In CI, a finding that is already known must not end the search.
+  const bool until_new_finding = arguments.ci && std::exchange(limits.until_finding, false);
   FuzzSupervisor* announcer = nullptr;
-  Fuzzer fuzzer(std::move(options), arguments.limits, folder,
+  Fuzzer fuzzer(std::move(options), limits, folder,
                 [&](const Testcase& testcase, const Outcome& outcome, Executor& executor) {
                   const FindingStore::Entry entry = findings.add(testcase, outcome, executor);
                   if (entry.is_new) {
                     announcer->announce_finding(
                         fmt::format("finding {}: {}", entry.folder.string(), entry.summary));
+                    if (until_new_finding) fuzzer.stop();
                   }
                   return entry.is_new;
                 });
@@ -140,10 +156,25 @@ int run_fuzz(const FuzzArguments& arguments) {
     log_info("resuming with {} entries and {} findings", entries, findings.size());
   }
   FuzzSupervisor supervisor(fuzzer, findings.size(), files,
-                            {target.name, own_command_line(), target.timeout_ns, seed});
+                            {target.name, own_command_line(), target.timeout_ns, seed},
+                            arguments.ci);
   announcer = &supervisor;
   run_fuzz_workers(fuzzer, session, arguments.workers);
   return supervisor.finish();
+}
+
+int run_fuzz(FuzzArguments arguments) {
+  check_fuzz_arguments(arguments);
+  if (arguments.ci) {
+    arguments.random_seed = arguments.random_seed.value_or(kCiSeed);
+    if (!arguments.limits.seconds && !arguments.limits.runs) arguments.limits.seconds = kCiSeconds;
+  }
+  const OutputFolder folder(arguments.output);
+  AnalysisOptions analysis{folder.path(), arguments.target, {}, arguments.report};
+  const int exit_code = search_target(arguments, folder, analysis);
+  if (!arguments.ci || FuzzSupervisor::interrupted()) return exit_code;
+  const Report report = analyze_folder(analysis);
+  return exit_code_for(report, report.counts.fresh);
 }
 
 }  // namespace
@@ -151,7 +182,7 @@ int run_fuzz(const FuzzArguments& arguments) {
 Command fuzz_command() {
   const auto arguments = std::make_shared<FuzzArguments>();
   FuzzLimits& limits = arguments->limits;
-  return {
+  Command command{
       .name = "fuzz",
       .help = "Search a target's inputs, schedules and faults for failures",
       .arguments = {{"TARGET", &arguments->target,
@@ -173,8 +204,12 @@ Command fuzz_command() {
                      "Also keep inputs that come nearer to passing a comparison; runs are slower"},
                     {"--no-incremental", &arguments->no_incremental,
                      "Make the same runs, but each from the root snapshot: a baseline"},
+                    {"--ci", &arguments->ci,
+                     "Kept findings first, fixed seed, 120 s, reports; 77 only if one is new"},
                     accel_argument(arguments->accel)},
       .run = [arguments] { return run_fuzz(*arguments); }};
+  arguments->report.declare(command);
+  return command;
 }
 
 }  // namespace reprise

@@ -20,9 +20,9 @@ constexpr uint64_t kTicksToStop = 12;
 /// A signal handler has no other way to speak.
 std::atomic<bool> stop_signal_seen = false;
 
-void catch_stop_signals() {
+void handle_stop_signals(void (*handler)(int)) {
   struct sigaction action{};
-  action.sa_handler = [](int) { stop_signal_seen = true; };
+  action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   ::sigaction(SIGINT, &action, nullptr);
   ::sigaction(SIGTERM, &action, nullptr);
@@ -47,13 +47,14 @@ std::string progress_text(const Statistics& statistics, size_t findings) {
 }  // namespace
 
 FuzzSupervisor::FuzzSupervisor(Fuzzer& fuzzer, size_t earlier_findings, StatisticsFiles& files,
-                               CampaignDescription campaign)
+                               CampaignDescription campaign, bool for_ci)
     : fuzzer_(fuzzer),
       files_(files),
       campaign_(std::move(campaign)),
-      on_terminal_(::isatty(STDERR_FILENO) != 0),
+      on_terminal_(!for_ci && ::isatty(STDERR_FILENO) != 0),
+      tolerated_findings_(for_ci ? earlier_findings : 0),
       finding_count_(earlier_findings) {
-  catch_stop_signals();
+  handle_stop_signals([](int) { stop_signal_seen = true; });
   files_.write(campaign_, fuzzer_.statistics());
   thread_ = std::thread(&FuzzSupervisor::supervise, this);
 }
@@ -115,6 +116,7 @@ void FuzzSupervisor::end_thread() {
 }
 
 int FuzzSupervisor::conclude() {
+  campaign_.finished = true;
   const Statistics statistics = fuzzer_.statistics();
   files_.write(campaign_, statistics);
   clear_status();
@@ -123,12 +125,14 @@ int FuzzSupervisor::conclude() {
   if (statistics.runs > 0 && statistics.edges + statistics.blocks == 0 && finding_count_ == 0) {
     log_warning("the target gave no coverage, so the search was blind; build it with `reprise cc`");
   }
-  return finding_count_ > 0 ? kExitFinding : kExitOk;
+  return finding_count_ > tolerated_findings_ ? kExitFinding : kExitOk;
 }
 
 int FuzzSupervisor::finish() {
   end_thread();
-  return conclude();
+  const int exit_code = conclude();
+  if (!interrupted()) handle_stop_signals(SIG_DFL);
+  return exit_code;
 }
 
 }  // namespace reprise

@@ -15,9 +15,10 @@ namespace reprise {
 /// the statistics and ends the process itself.
 class FuzzSupervisor {
  public:
-  /// The references outlive this object.
+  /// The references outlive this object. For CI the status is plain lines even on a terminal, and
+  /// earlier findings leave the exit code alone.
   FuzzSupervisor(Fuzzer& fuzzer, size_t earlier_findings, StatisticsFiles& files,
-                 CampaignDescription campaign);
+                 CampaignDescription campaign, bool for_ci);
   ~FuzzSupervisor();
 
   static bool interrupted();
@@ -26,6 +27,7 @@ class FuzzSupervisor {
   void announce_finding(const std::string& line);
 
   /// Call when the workers have returned. Writes the last statistics and returns the exit code.
+  /// Unless one has come, signals then end the process again.
   int finish();
 
  private:
@@ -37,8 +39,9 @@ class FuzzSupervisor {
 
   Fuzzer& fuzzer_;
   StatisticsFiles& files_;
-  const CampaignDescription campaign_;
+  CampaignDescription campaign_;
   const bool on_terminal_;
+  const size_t tolerated_findings_;
 
   std::mutex mutex_;
   size_t finding_count_;

@@ -20,6 +20,9 @@ std::vector<Command> all_commands() {
   commands.push_back(replay_command());
   commands.push_back(minimize_command());
   commands.push_back(export_command());
+  commands.push_back(analyze_command());
+  commands.push_back(regress_command());
+  commands.push_back(monitor_command());
   commands.push_back(snapshot_command());
   commands.push_back(corpus_command());
   commands.push_back(doctor_command());

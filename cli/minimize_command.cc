@@ -4,10 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "fuzzer/protocols/conversation_model.h"
-#include "triage/fault_identity.h"
-#include "triage/minimizer.h"
-#include "triage/stored_finding.h"
+#include "triage/finding_runner.h"
 
 namespace reprise {
 namespace {
@@ -34,32 +31,15 @@ int minimize_finding(const MinimizeArguments& arguments) {
   Executor& executor = session.executor();
   Symbolizer symbolizer(session.sysroot());
 
-  FaultIdentity fault = stored.recorded().identity;
-  fault.signature = diagnose(stored.recorded().run, symbolizer).signature;
-  uint64_t runs = 0;
-  bool out_of_time = false;
-  const auto start = std::chrono::steady_clock::now();
-  MinimizerHooks hooks;
-  hooks.run = [&](const Testcase& candidate) {
-    ++runs;
-    Outcome run = executor.run(candidate, {.events = EventDetail::record});
-    const bool same =
-        run.is_finding() && FailingRun(candidate, run, executor, symbolizer).shows(fault);
-    return Attempt{same, std::move(run.events)};
-  };
-  hooks.may_continue = [&] {
-    out_of_time = std::chrono::steady_clock::now() - start >= limit;
-    return !out_of_time;
-  };
-  const std::unique_ptr<InputModel> model = make_input_model(session.settings());
-  if (model) hooks.reductions = [&](ByteView input) { return model->reductions(input); };
-  if (!hooks.run(stored.testcase()).same_fault) {
+  const FindingRunner runner(stored.recorded(), {executor, symbolizer, session.settings()});
+  if (!runner.reproduces(stored.testcase())) {
     throw HostError(fmt::format("{0}: does not reproduce; `reprise replay {0}` shows what differs",
                                 arguments.finding));
   }
 
+  const FindingRunner::Shrunk shrunk = runner.shrink(stored.testcase(), limit);
   Finding smaller = stored.recorded();
-  smaller.testcase = minimize(stored.testcase(), hooks);
+  smaller.testcase = shrunk.testcase;
   smaller.run = executor.run(smaller.testcase, kRecordingOptions);
   if (!smaller.run.is_finding()) {
     throw HostError(arguments.finding + ": does not repeat reliably, so it is left as it was");
@@ -67,8 +47,9 @@ int minimize_finding(const MinimizeArguments& arguments) {
   smaller.snapshot_id = session.snapshot_id();
   stored.replace(smaller, session.settings(), symbolizer);
   log_info("before: {}", describe_testcase_size(stored.testcase()));
-  log_info("after:  {} ({} runs)", describe_testcase_size(smaller.testcase), runs);
-  if (out_of_time) log_info("time ran out; run it again to go on, or give it more with --time");
+  log_info("after:  {} ({} runs)", describe_testcase_size(smaller.testcase), shrunk.runs);
+  if (!shrunk.is_finished)
+    log_info("time ran out; run it again to go on, or give it more with --time");
   return kExitOk;
 }
 

@@ -10,7 +10,7 @@
 #include "debug/instruction_trace.h"
 #include "triage/block_trace.h"
 #include "triage/divergence.h"
-#include "triage/fault_identity.h"
+#include "triage/finding_runner.h"
 #include "triage/stored_finding.h"
 #include "triage/timeline.h"
 
@@ -48,10 +48,7 @@ class Replayer {
   /// Returns the exit code.
   int replay() {
     const Finding& recorded = finding_.recorded();
-    // Compared with a new diagnosis, so that a finding outlives changes to how faults are named.
-    FaultIdentity fault = recorded.identity;
-    fault.signature = diagnose(recorded.run, symbolizer_).signature;
-
+    const FindingRunner runner(recorded, {session_.executor(), symbolizer_, session_.settings()});
     uint64_t exact = 0;
     uint64_t reproduced = 0;
     uint64_t clean = 0;
@@ -64,9 +61,7 @@ class Replayer {
       exact += same_digest;
       clean += run.verdict == Verdict::ok;
       reproduced +=
-          run.is_finding() &&
-          (same_digest ||
-           FailingRun(finding_.testcase(), run, session_.executor(), symbolizer_).shows(fault));
+          run.is_finding() && (same_digest || runner.shows_fault(finding_.testcase(), run));
     }
     log_info("reproduced in {} of {} runs, {} with the recorded digest", reproduced,
              arguments_.repeat, exact);
@@ -101,7 +96,7 @@ class Replayer {
       print_output(run_json(run, symbolizer_));
     } else if (is_first) {
       const Timeline timeline = build_timeline(finding_.testcase(), run, symbolizer_);
-      print_output("Timeline:\n" + format_timeline(timeline) + "\n" +
+      print_output("Timeline:\n" + format_stints(abridged_stints(timeline)) + "\n" +
                    describe_run(run, symbolizer_));
     }
   }

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <charconv>
 #include <ctime>
 
@@ -19,25 +20,23 @@ constexpr std::string_view kPlotHeader =
     "# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "
     "saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n";
 
-/// The keys whose values are whole numbers.
-std::map<std::string, uint64_t> parse_statistics(std::string_view text) {
-  std::map<std::string, uint64_t> values;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const size_t colon = line.find(": ");
-    if (colon == std::string_view::npos) continue;
-    uint64_t& value = values[std::string(line.substr(0, line.find_first_of(" :")))];
-    std::from_chars(line.data() + colon + 2, line.data() + line.size(), value);
-  }
-  return values;
+std::string text_if_present(const fs::path& file) {
+  return fs::exists(file) ? read_text_file(file) : "";
 }
 
-/// afl-whatsup hands these values to a shell.
-std::string inert_text(std::string text) {
-  for (char& c : text)
-    c = c < ' ' || std::string_view("\"$`\\").find(c) != std::string::npos ? '_' : c;
-  return text;
+/// Takes from `text` all up to the first `separator`.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
+template <typename Number>
+Number number_in(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
 }
 
 std::string percentage(uint64_t part, uint64_t whole) {
@@ -57,18 +56,54 @@ uint64_t peak_rss_mib() {
 
 }  // namespace
 
-StatisticsFiles::StatisticsFiles(fs::path folder)
-    : folder_(std::move(folder)), start_time_(std::time(nullptr)) {
-  const fs::path file = folder_ / "fuzzer_stats";
-  if (fs::exists(file)) earlier_ = parse_statistics(read_text_file(file));
-  if (earlier("reprise_format") > kStatisticsVersion) {
-    throw UsageError(file.string() + ": written by a newer version of Reprise; upgrade to resume");
+StoredStatistics::StoredStatistics(const fs::path& folder) {
+  const std::string contents = text_if_present(folder / "fuzzer_stats");
+  for (std::string_view text = contents; !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    const size_t colon = line.find(": ");
+    if (colon == std::string_view::npos) continue;
+    values_[std::string(line.substr(0, line.find_first_of(" :")))] = line.substr(colon + 2);
   }
 }
 
-uint64_t StatisticsFiles::earlier(const std::string& key) const {
-  const auto found = earlier_.find(key);
-  return found == earlier_.end() ? 0 : found->second;
+std::string StoredStatistics::text(const std::string& key) const {
+  const auto found = values_.find(key);
+  return found == values_.end() ? "" : found->second;
+}
+
+uint64_t StoredStatistics::number(const std::string& key) const {
+  return number_in<uint64_t>(text(key));
+}
+
+std::string inert_text(std::string text) {
+  for (char& c : text) {
+    if (c < ' ' || std::string_view("\"$`\\<>&").find(c) != std::string::npos) c = '_';
+  }
+  return text;
+}
+
+std::vector<PlotRow> read_plot_rows(const fs::path& folder) {
+  const std::string contents = text_if_present(folder / "plot_data");
+  std::vector<PlotRow> rows;
+  // The last line may be half written.
+  for (std::string_view text = contents; text.find('\n') != std::string_view::npos;) {
+    std::string_view line = take_until(text, '\n');
+    std::array<std::string_view, 13> columns;
+    for (std::string_view& column : columns) column = take_until(line, ',');
+    if (columns[0].starts_with('#') || columns.back().empty()) continue;
+    rows.push_back({number_in<uint64_t>(columns[0]), number_in<uint64_t>(columns[11]),
+                    number_in<uint64_t>(columns[12]),
+                    static_cast<double>(number_in<uint64_t>(columns[10]))});
+  }
+  return rows;
+}
+
+StatisticsFiles::StatisticsFiles(fs::path folder)
+    : folder_(std::move(folder)), earlier_(folder_), start_time_(std::time(nullptr)) {
+  const fs::path file = folder_ / "fuzzer_stats";
+  if (earlier("reprise_format") > kStatisticsVersion) {
+    throw UsageError(file.string() + ": written by a newer version of Reprise; upgrade to resume");
+  }
 }
 
 void StatisticsFiles::write(const CampaignDescription& campaign, const Statistics& statistics) {
@@ -138,6 +173,7 @@ void StatisticsFiles::write_summary(const CampaignDescription& campaign,
   put("command_line", inert_text(campaign.command_line));
 
   put("reprise_format", kStatisticsVersion);
+  put("finished", campaign.finished ? 1 : 0);
   put("random_seed", campaign.random_seed);
   put("features_found", now.features);
   put("blocks_found", now.blocks);
@@ -160,7 +196,7 @@ void StatisticsFiles::append_row(const Statistics& now) const {
       now.current_entry, now.entries, now.pending_entries, now.pending_favoured_entries,
       percentage(now.edges, REPRISE_COUNTERS), earlier("saved_crashes") + now.new_crashes,
       earlier("saved_hangs") + now.new_hangs, std::max(earlier("max_depth"), now.max_depth),
-      rate_between(last_minute_.back(), now), earlier_runs() + now.runs, now.edges);
+      rate_between(last_minute_.back(), now), earlier_runs() + now.runs, now.edges + now.blocks);
   write_all(fd.get(), bytes_of(row), file.native());
 }
 

@@ -15,7 +15,34 @@ struct CampaignDescription {
   std::string command_line;
   uint64_t timeout_ns = 0;
   uint64_t random_seed = 0;
+  bool finished = false;
 };
+
+/// The fuzzer_stats in a folder, as it is now. A key that it lacks is empty or 0.
+class StoredStatistics {
+ public:
+  explicit StoredStatistics(const fs::path& folder);
+
+  std::string text(const std::string& key) const;
+  /// The whole number that the value starts with.
+  uint64_t number(const std::string& key) const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+/// `text` as fuzzer_stats holds it: afl-whatsup hands values to a shell, and afl-plot to a browser.
+std::string inert_text(std::string text);
+
+struct PlotRow {
+  uint64_t seconds = 0;
+  uint64_t executions = 0;
+  uint64_t edges = 0;
+  double executions_per_second = 0;
+};
+
+/// The whole rows of the plot_data in a folder.
+std::vector<PlotRow> read_plot_rows(const fs::path& folder);
 
 /// Keeps fuzzer_stats and plot_data, with AFL++'s keys and columns. Totals go on from those that
 /// the folder already holds.
@@ -25,17 +52,18 @@ class StatisticsFiles {
   explicit StatisticsFiles(fs::path folder);
 
   uint64_t earlier_runs() const { return earlier("execs_done"); }
+  uint64_t start_time() const { return start_time_; }
 
   /// Rewrites fuzzer_stats and adds a row to plot_data.
   void write(const CampaignDescription& campaign, const Statistics& statistics);
 
  private:
-  uint64_t earlier(const std::string& key) const;
+  uint64_t earlier(const std::string& key) const { return earlier_.number(key); }
   void write_summary(const CampaignDescription& campaign, const Statistics& now) const;
   void append_row(const Statistics& now) const;
 
   fs::path folder_;
-  std::map<std::string, uint64_t> earlier_;
+  StoredStatistics earlier_;
   uint64_t start_time_;
   std::deque<Statistics> last_minute_{Statistics{}};  ///< What was written, oldest first.
 };

@@ -19,6 +19,7 @@ ORDER = [
     "executor",
     "fuzzer",
     "triage",
+    "report",
     "debug",
     "cli",
 ]

@@ -64,11 +64,15 @@ void add_plan(const Testcase& testcase, const Timeline& timeline, FindingJson& j
 }  // namespace
 
 std::string finding_json(const Finding& finding, const Diagnosis& diagnosis,
-                         const Timeline& timeline, const TargetSettings& target) {
+                         const Classification& classification, const Timeline& timeline,
+                         const TargetSettings& target) {
   FindingJson json = {
       {"version", kFindingJsonVersion},
       {"verdict", verdict_name(diagnosis.verdict)},
       {"kind", diagnosis.kind},
+      {"category", classification.category},
+      {"severity", classification.severity},
+      {"cwe", classification.cwe},
       {"summary", summary_of(diagnosis, finding.identity)},
       {"detail", diagnosis.detail},
       {"signature", finding.identity.signature},

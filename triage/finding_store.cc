@@ -15,12 +15,22 @@ namespace {
 
 constexpr size_t kFindingIdDigits = 10;
 
+}  // namespace
+
 std::string finding_id(Verdict verdict, const FaultIdentity& identity) {
   return fmt::format("{}-{}", verdict_name(verdict),
                      hex64(hash64(bytes_of(identity.signature))).substr(0, kFindingIdDigits));
 }
 
-}  // namespace
+fs::path keep_snapshot(const fs::path& folder, const FindingSource& source) {
+  fs::path snapshot = folder / "snapshots" / source.snapshot_id;
+  if (fs::exists(snapshot)) return snapshot;
+  // A copy, not a link: whoever owns the source may write over it.
+  const TemporaryFolder unfinished(folder / "snapshots");
+  fs::copy_file(source.snapshot_file, unfinished.path() / "copy");
+  fs::rename(unfinished.path() / "copy", snapshot);
+  return snapshot;
+}
 
 struct FindingStore::State {
   struct Known {
@@ -51,9 +61,7 @@ struct FindingStore::State {
   }
 
   void write(const std::string& id, const Finding& finding) {
-    // A copy, not a link: whoever owns the source may write over it.
-    const fs::path snapshot = folder / "snapshots" / source.snapshot_id;
-    if (!fs::exists(snapshot)) write_file(snapshot, read_file(source.snapshot_file));
+    const fs::path snapshot = keep_snapshot(folder, source);
     make_folder_once(folder / "findings" / id, [&](const fs::path& contents) {
       write_finding_files(contents, finding, source.settings, symbolizer);
       link_or_copy(snapshot, contents / "snapshot");

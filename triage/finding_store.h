@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "model/executor.h"
+#include "model/finding.h"
 #include "model/target_settings.h"
 
 namespace reprise {
@@ -16,6 +17,12 @@ struct FindingSource {
   std::string snapshot_id;
   fs::path sysroot;
 };
+
+/// The name of a finding's folder.
+std::string finding_id(Verdict verdict, const FaultIdentity& identity);
+
+/// The copy of the source's snapshot in DIR/snapshots, made now if need be. `folder` is DIR.
+fs::path keep_snapshot(const fs::path& folder, const FindingSource& source);
 
 /// Keeps one folder, DIR/findings/ID, per distinct fault. Any thread may call it.
 class FindingStore {

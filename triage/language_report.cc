@@ -86,12 +86,16 @@ std::optional<PrintedReport> find_rust_panic(std::string_view output) {
   const std::vector<std::string_view> lines = split_lines(output);
   size_t other_lines = 0;
   for (size_t i = lines.size(); i-- > 0 && other_lines <= kRustPanicLines;) {
-    const std::string_view place = text_after(lines[i], " panicked at ");
+    std::string_view place = text_after(lines[i], " panicked at ");
     if (!lines[i].starts_with("thread '") || place.empty()) {
       other_lines += !lines[i].starts_with("  ");  // A backtrace is indented.
       continue;
     }
-    const std::string_view message = i + 1 < lines.size() ? lines[i + 1] : "";
+    std::string_view message = i + 1 < lines.size() ? lines[i + 1] : "";
+    if (place.starts_with("'")) {  // Before Rust 1.73: 'message', src/main.rs:4:5
+      message = place.substr(1, place.rfind("', ") - 1);
+      place = text_after(text_from_last(place, "', "), "', ");
+    }
     if (message.starts_with("panic in a function that cannot unwind")) continue;
     const std::string_view line = text_after(place, ":");
     return PrintedReport{

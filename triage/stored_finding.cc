@@ -56,7 +56,9 @@ void write_finding_files(const fs::path& folder, const Finding& finding,
   write_file(folder / "record", serialize_finding(finding));
   write_file(folder / "input", finding.testcase.input);
   write_file(folder / "console.log", bytes_of(symbolize_console(finding.run.output, symbolizer)));
-  write_file(folder / "finding.json", bytes_of(finding_json(finding, diagnosis, timeline, target)));
+  const Classification rating = classify(diagnosis, finding.run, symbolizer);
+  write_file(folder / "finding.json",
+             bytes_of(finding_json(finding, diagnosis, rating, timeline, target)));
 }
 
 StoredFinding::StoredFinding(const fs::path& path) : path_(path) {

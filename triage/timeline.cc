@@ -188,24 +188,33 @@ Timeline build_timeline(const Testcase& testcase, const Outcome& run, Symbolizer
   return TimelineBuilder(testcase, run, symbolizer).build();
 }
 
-std::string format_timeline(const Timeline& timeline) {
-  size_t width = 0;
-  for (const Stint& stint : timeline.stints) width = std::max(width, stint.task.size());
-  std::string text;
+std::vector<Stint> abridged_stints(const Timeline& timeline) {
+  std::vector<Stint> shown;
   size_t skipped = 0;
   for (size_t i = 0; i < timeline.stints.size(); ++i) {
     if (!is_worth_showing(timeline.stints, i)) {
       ++skipped;
       continue;
     }
-    if (skipped > 0) text += fmt::format("{:>15}  ({} more task changes)\n", "...", skipped);
+    if (skipped > 0) shown.push_back({.steps = {fmt::format("({} more task changes)", skipped)}});
     skipped = 0;
-    const Stint& stint = timeline.stints[i];
+    shown.push_back(timeline.stints[i]);
+    for (std::string& step : shown.back().steps) step = printable(step);
+  }
+  return shown;
+}
+
+std::string format_stints(const std::vector<Stint>& stints) {
+  size_t width = 0;
+  for (const Stint& stint : stints) width = std::max(width, stint.task.size());
+  std::string text;
+  for (const Stint& stint : stints) {
     std::string prefix = fmt::format("{:>12.3f} ms  {:<{}}",
                                      static_cast<double>(stint.start_ns) / 1e6, stint.task, width);
+    if (stint.task.empty()) prefix = fmt::format("{:>15}", "...");
     if (stint.steps.empty()) text += prefix + "  runs\n";
     for (const std::string& step : stint.steps) {
-      text += prefix + "  " + printable(step) + "\n";
+      text += prefix + "  " + step + "\n";
       prefix.assign(prefix.size(), ' ');
     }
   }

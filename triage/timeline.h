@@ -24,7 +24,11 @@ struct Timeline {
 /// `run` was made from `testcase` with EventDetail::record and RunOptions::moments.
 Timeline build_timeline(const Testcase& testcase, const Outcome& run, Symbolizer& symbolizer);
 
-/// For people. Of a long run it keeps the ends and what surrounds the notable stints.
-std::string format_timeline(const Timeline& timeline);
+/// Of a long run, the ends and what surrounds the notable stints. In place of each gap stands a
+/// stint with no task, whose one step says how much is left out.
+std::vector<Stint> abridged_stints(const Timeline& timeline);
+
+/// For people.
+std::string format_stints(const std::vector<Stint>& stints);
 
 }  // namespace reprise

@@ -78,10 +78,10 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
                        "cannot open the queue of " + path_.string());
 }
 
-std::vector<NamedTestcase> OutputFolder::load_queue() const {
+std::vector<NamedTestcase> read_queue(const fs::path& folder) {
   std::vector<NamedTestcase> queue;
-  for (const fs::path& file : list_input_files(path_ / "queue")) {
-    queue.push_back({file.lexically_relative(path_ / "queue"), load_plan_of(file)});
+  for (const fs::path& file : list_input_files(folder / "queue")) {
+    queue.push_back({file.lexically_relative(folder / "queue"), load_plan_of(file)});
     queue.back().testcase.input = read_file(file);
   }
   return queue;

@@ -12,6 +12,9 @@ struct NamedTestcase {
   Testcase testcase;
 };
 
+/// The queue of an output folder, in order of name. The folder may be in use.
+std::vector<NamedTestcase> read_queue(const fs::path& folder);
+
 /// The folder that a campaign writes to, locked for as long as this object lives.
 ///
 /// `queue/NAME` is a plain input. If its test case has a schedule, faults or entropy, they are in
@@ -23,8 +26,7 @@ class OutputFolder {
 
   const fs::path& path() const { return path_; }
 
-  /// In order of name.
-  std::vector<NamedTestcase> load_queue() const;
+  std::vector<NamedTestcase> load_queue() const { return read_queue(path_); }
   void save(const std::string& name, const Testcase& testcase) const;
 
   /// Keeps only the first few. Returns the folder that they are in.

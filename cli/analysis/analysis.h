@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/analysis/report_arguments.h"
+
+namespace reprise {
+
+inline constexpr int kExitGoalMissed = 3;
+
+struct AnalysisOptions {
+  fs::path folder;
+  std::string target;  ///< If empty, the one that the folder names.
+  std::string accel;
+  ReportArguments report;
+  ExaminationOptions examination;
+  bool no_coverage = false;
+  std::map<std::string, Recheck> rechecked;  ///< By id, the kept findings already looked for.
+};
+
+/// Triages an output folder of `fuzz`, writes the reports into it, and prints a summary.
+Report analyze_folder(const AnalysisOptions& options);
+
+/// 77 if `findings` is not 0; else kExitGoalMissed or 0.
+int exit_code_for(const Report& report, uint64_t findings);
+
+}  // namespace reprise

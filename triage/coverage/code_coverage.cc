@@ -1,0 +1,134 @@
+#include "triage/coverage/code_coverage.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "triage/fault_site.h"
+#include "triage/report_text.h"
+#include "triage/source_text.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kMostStuckPlaces = 20;
+
+/// A pattern matches the whole path, or its end from any slash.
+bool is_excluded(const std::string& path, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ||
+           ::fnmatch(("*/" + pattern).c_str(), path.c_str(), 0) == 0;
+  });
+}
+
+/// Each stretch of lines that never ran, in a function that did, is put down to the nearest branch
+/// above it that has a way never taken, or else to the last line that ran.
+std::vector<StuckPlace> stuck_places_in(const FileCoverage& file) {
+  std::map<uint32_t, StuckPlace> places;
+  auto next_function = file.functions.begin();
+  const FunctionCoverage* function = nullptr;
+  uint32_t last_run = 0;
+  std::vector<uint32_t> open_branches;
+  StuckPlace* blamed = nullptr;
+  for (const auto& [line, count] : file.line_counts) {
+    for (; next_function != file.functions.end() && next_function->line <= line; ++next_function) {
+      function = &*next_function;
+      last_run = 0;
+      open_branches.clear();
+      blamed = nullptr;
+    }
+    if (function == nullptr || function->calls == 0) continue;
+    if (count != 0) {
+      const Covered ways = file.branches_on(line);
+      if (ways.covered < ways.total) open_branches.push_back(line);
+      last_run = line;
+      blamed = nullptr;
+    } else if (blamed != nullptr) {
+      ++blamed->lines_behind;
+    } else if (last_run != 0) {
+      const uint32_t gate = open_branches.empty() ? last_run : open_branches.back();
+      if (!open_branches.empty()) open_branches.pop_back();
+      blamed = &places.try_emplace(gate, StuckPlace{file.path, gate, function->name}).first->second;
+      ++blamed->lines_behind;
+    }
+  }
+  std::vector<StuckPlace> list;
+  list.reserve(places.size());
+  for (auto& [line, place] : places) list.push_back(std::move(place));
+  return list;
+}
+
+std::vector<StuckPlace> stuck_places(const std::vector<FileCoverage>& files) {
+  std::vector<StuckPlace> places;
+  for (const FileCoverage& file : files) {
+    std::ranges::move(stuck_places_in(file), std::back_inserter(places));
+  }
+  std::ranges::sort(places, [](const StuckPlace& a, const StuckPlace& b) {
+    return std::tie(b.lines_behind, a.file, a.line) < std::tie(a.lines_behind, b.file, b.line);
+  });
+  places.resize(std::min(places.size(), kMostStuckPlaces));
+  for (StuckPlace& place : places) {
+    for (const SourceLine& line : source_around({.file = place.file, .line = place.line}, 0)) {
+      place.source_line = without_blanks(line.text);
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+Covered FileCoverage::branches_on(uint32_t line) const {
+  Covered ways;
+  if (const auto counts = branch_counts.find(line); counts != branch_counts.end()) {
+    for (const uint64_t count : counts->second) ways.count(count != 0);
+  }
+  return ways;
+}
+
+CodeCoverage summarise_coverage(std::vector<FileCoverage> files,
+                                std::vector<ProgramCoverage> programs,
+                                const std::vector<std::string>& exclude) {
+  const auto excluded = [&](const auto& item) { return is_excluded(item.path, exclude); };
+  std::erase_if(files, excluded);
+  std::erase_if(programs, excluded);
+  std::ranges::sort(files, [](const FileCoverage& a, const FileCoverage& b) {
+    return std::tie(a.path, b.exact) < std::tie(b.path, a.exact);
+  });
+  files.erase(std::ranges::unique(files, {}, &FileCoverage::path).begin(), files.end());
+
+  CodeCoverage coverage{.files = std::move(files), .programs = std::move(programs)};
+  for (const ProgramCoverage& program : coverage.programs) coverage.blocks += program.blocks;
+  for (const FileCoverage& file : coverage.files) {
+    coverage.lines += file.lines;
+    coverage.branches += file.branches;
+    for (const FunctionCoverage& function : file.functions) {
+      coverage.functions.count(function.calls != 0);
+    }
+  }
+  if (!coverage.files.empty()) {
+    const bool exact = std::ranges::all_of(coverage.files, &FileCoverage::exact);
+    coverage.kind = exact ? "source" : "debug-info";
+  } else if (!coverage.programs.empty()) {
+    coverage.kind = "blocks";
+  }
+  coverage.stuck = stuck_places(coverage.files);
+  return coverage;
+}
+
+bool is_target_source(std::string_view file) {
+  // The C library's headers that define functions in line.
+  const bool is_libc_header =
+      file.starts_with("/usr/include/") &&
+      is_any_of(text_after(file, "/usr/include/"),
+                {"argp.h", "argz.h", "ctype.h", "inttypes.h", "math.h", "pthread.h", "stdio.h",
+                 "stdlib.h", "string.h", "strings.h", "wchar.h"});
+  const bool is_dependency = has_text(file, "/registry/src/") ||
+                             has_text(file, "/git/checkouts/") || has_text(file, "/pkg/mod/") ||
+                             has_text(file, "/go/src/");
+  return !file.empty() && !is_toolchain_file(file) && !is_libc_header && !is_dependency &&
+         !starts_with_any(file, {"/rustc/", "/usr/lib/", "/usr/include/x86_64-linux-gnu/sys/"}) &&
+         !file.ends_with("/reprise.h") && !has_text(file, "agents/abi/") &&
+         !has_text(file, "harnesses/kit/");
+}
+
+}  // namespace reprise
