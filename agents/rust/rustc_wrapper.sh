@@ -50,6 +50,8 @@ if [[ -n $is_local${REPRISE_RUST_ALL-}${!chosen-} ]]; then
   if [[ -z ${REPRISE_RUST_FUZZ-} ]]; then
     required+=(-Cllvm-args=-sanitizer-coverage-trace-{loads,stores})
   fi
+  # A short comparison of bytes must stay a call, or the runtime would not see its operands.
+  required+=(-Cllvm-args=-max-loads-per-memcmp{,-opt-size}"=0")
   # Two panics in one function must keep their own lines, or two bugs would look like one.
   required+=(-Cllvm-args=-{enable-tail-merge,simplifycfg-sink-common}"=false")
 fi
