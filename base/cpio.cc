@@ -12,10 +12,19 @@
 namespace reprise {
 namespace {
 
-la_ssize_t append_output(archive* /*writer*/, void* output, const void* data, size_t size) {
-  auto& bytes = *static_cast<Bytes*>(output);
-  const auto* first = static_cast<const uint8_t*>(data);
-  bytes.insert(bytes.end(), first, first + size);
+/// An exception must not pass through libarchive, so it waits here.
+struct CpioOutput {
+  const std::function<void(ByteView)>& sink;
+  std::exception_ptr failure;
+};
+
+la_ssize_t append_output(archive* /*writer*/, void* context, const void* data, size_t size) {
+  auto& output = *static_cast<CpioOutput*>(context);
+  try {
+    if (!output.failure) output.sink({static_cast<const uint8_t*>(data), size});
+  } catch (...) {
+    output.failure = std::current_exception();
+  }
   return static_cast<la_ssize_t>(size);
 }
 
@@ -42,8 +51,8 @@ void write_entry(archive* writer, const std::string& path, const FileEntry& file
 
 }  // namespace
 
-Bytes write_cpio(const FileTree& tree) {
-  Bytes output;
+void write_cpio(const FileTree& tree, const std::function<void(ByteView)>& sink) {
+  CpioOutput output{sink};
   const std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(), archive_write_free);
   archive_write_set_format_cpio_newc(writer.get());
   archive_write_set_bytes_per_block(writer.get(), 0);
@@ -59,7 +68,24 @@ Bytes write_cpio(const FileTree& tree) {
     write_entry(writer.get(), path, file);
   }
   archive_write_close(writer.get());
-  return output;
+  if (output.failure) std::rethrow_exception(output.failure);
+}
+
+Bytes write_cpio(const FileTree& tree) {
+  Bytes archive;
+  write_cpio(tree,
+             [&](ByteView piece) { archive.insert(archive.end(), piece.begin(), piece.end()); });
+  return archive;
+}
+
+std::string tree_key(const FileTree& tree) {
+  ContentKey key;
+  for (const auto& [path, file] : tree) {
+    const uint64_t facts[] = {file.mode, file.device_major,    file.device_minor,   file.uid,
+                              file.gid,  file.contents.size(), file.contents.hash()};
+    key.add(path).add(object_bytes(facts));
+  }
+  return key.hex();
 }
 
 }  // namespace reprise

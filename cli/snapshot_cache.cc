@@ -14,10 +14,22 @@
 namespace reprise {
 namespace {
 
+/// If a snapshot cannot hold them all, the largest go without symbols.
 GuestPrograms programs_in(const FileTree& files) {
+  std::multimap<size_t, const FileTree::value_type*> by_size;
+  for (const auto& file : files) {
+    if (S_ISREG(file.second.mode) && is_x86_64_elf(file.second.contents))
+      by_size.emplace(file.second.contents.size(), &file);
+  }
   GuestPrograms programs;
-  for (const auto& [path, file] : files) {
-    if (S_ISREG(file.mode) && is_x86_64_elf(file.contents)) programs[path] = file.contents;
+  uint64_t room = 1900 * kMib;
+  for (const auto& [size, file] : by_size) {
+    if (size > room) {
+      log_warning("the snapshot has no room for the symbols and blocks of {}", file->first);
+      continue;
+    }
+    room -= size;
+    programs[file->first] = file->second.contents;
   }
   return programs;
 }
@@ -26,13 +38,12 @@ GuestPrograms programs_in(const FileTree& files) {
 
 SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kernel,
                              const std::function<Engine&()>& engine) {
-  const Bytes initramfs = write_cpio(image.files);
   const Bytes monitor = read_file(resource_folder() / "monitor");
   proto::TargetSettings settings;
   encode(image.settings, settings);
   ContentKey key;
   key.add(kSnapshotVersion).add(kKernelLinkRevision).add(kernel.release).add(kernel_command_line());
-  key.add(array_bytes(standard_cpu_profile())).add(monitor).add(initramfs);
+  key.add(array_bytes(standard_cpu_profile())).add(monitor).add(tree_key(image.files));
   const fs::path path =
       cache_folder() / "snapshots" / (key.add(settings.SerializeAsString()).hex() + ".snapshot");
   try {
@@ -43,7 +54,7 @@ SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kerne
 
   log_info("booting {} to its snapshot", image.settings.name);
   const BootImage boot = prepare_linux_boot(link_monitor(unpack_kernel(kernel.image), monitor),
-                                            initramfs, image.settings.memory_mib * kMib);
+                                            image.files, image.settings.memory_mib * kMib);
   log_debug("the kernel is linked");
   Snapshot snapshot = engine().boot(boot, image.settings);
   log_debug("the snapshot is taken");

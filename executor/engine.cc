@@ -86,6 +86,10 @@ Engine::~Engine() = default;
 void Engine::send_boot_ram(const RamImage& ram) {
   link_->new_request().set_new_boot_ram_bytes(ram.ram_bytes);
   link_->call();
+  send_pages(ram);
+}
+
+void Engine::send_pages(const RamImage& ram) {
   for (size_t first = 0; first < ram.pages.size(); first += kPagesPerMessage) {
     const size_t count = std::min(kPagesPerMessage, ram.pages.size() - first);
     proto::Pages& pages = *link_->new_request().mutable_put_pages();
@@ -95,9 +99,32 @@ void Engine::send_boot_ram(const RamImage& ram) {
   }
 }
 
+void Engine::send_files(const BootImage& image) {
+  constexpr size_t kPieceBytes = kPagesPerMessage * kPageBytes;
+  PhysicalAddress address = image.files_address;
+  Bytes pending;
+  const auto flush = [&] {
+    RamImage piece{.ram_bytes = image.ram.ram_bytes};
+    piece.add(address, pending);
+    send_pages(piece);
+    address = address + pending.size();
+    pending.clear();
+  };
+  write_cpio(image.files, [&](ByteView bytes) {
+    while (!bytes.empty()) {
+      const ByteView part = bytes.first(std::min(bytes.size(), kPieceBytes - pending.size()));
+      pending.insert(pending.end(), part.begin(), part.end());
+      bytes = bytes.subspan(part.size());
+      if (pending.size() == kPieceBytes) flush();
+    }
+  });
+  if (!pending.empty()) flush();
+}
+
 Snapshot Engine::boot(const BootImage& image, const TargetSettings& settings) {
   link_ = std::make_unique<EngineLink>(emulated_host_);
   send_boot_ram(image.ram);
+  send_files(image);
   proto::EngineRequest::Boot& boot = *link_->new_request().mutable_boot();
   encode(settings, *boot.mutable_settings());
   boot.set_rip(image.entry.rip);
@@ -107,6 +134,8 @@ Snapshot Engine::boot(const BootImage& image, const TargetSettings& settings) {
                     .ram = {.ram_bytes = image.ram.ram_bytes},
                     .cpu = decode(link_->call().cpu())};
   RamImage& ram = snapshot.ram;
+  // Growing would copy gigabytes. Files fill at most a third of the RAM.
+  ram.contents.reserve(ram.ram_bytes / 2);
   while (true) {
     link_->new_request().set_take_pages(true);
     const proto::Pages& pages = link_->call().pages();

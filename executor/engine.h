@@ -46,6 +46,8 @@ class Engine : public Executor {
 
  private:
   void send_boot_ram(const RamImage& ram);
+  void send_pages(const RamImage& ram);
+  void send_files(const BootImage& image);
 
   std::optional<EmulatedHostOptions> emulated_host_;
   std::unique_ptr<class EngineLink> link_;

@@ -81,6 +81,9 @@ void write_snapshot(const fs::path& path, const Snapshot& snapshot, const GuestP
   Preamble preamble{.version = kSnapshotVersion};
   kSnapshotMagic.copy(preamble.magic, sizeof preamble.magic);
   Bytes file(sizeof preamble);
+  size_t most_bytes = file.size();
+  for (const ByteView part : parts) most_bytes += ZSTD_compressBound(part.size());
+  file.reserve(most_bytes);
   for (size_t i = 0; i < std::size(parts); ++i) {
     const size_t start = file.size();
     append_frame(file, parts[i]);

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "base/file_contents.h"
 #include "base/files.h"
 #include "base/mapping.h"
 #include "snapshot/saved_ram.h"
@@ -13,7 +14,7 @@ namespace reprise {
 inline constexpr uint32_t kSnapshotVersion = 1;
 
 /// The guest's programs and libraries by guest path. A snapshot carries them for their symbols.
-using GuestPrograms = std::map<std::string, Bytes>;
+using GuestPrograms = std::map<std::string, FileContents>;
 
 /// The file is "REPRSNAP", a 32-bit version and a 32-bit zero, then the stored size and the XXH64
 /// of each of three zstd frames, then the frames: a SnapshotHeader, the pages that it lists, and

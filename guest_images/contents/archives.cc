@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "guest_images/contents/layers.h"
 
 namespace reprise {
 namespace {
@@ -65,10 +66,11 @@ class ArchiveReader {
     if (!S_ISREG(entry.mode)) return entry;
     const int64_t size = archive_entry_size(header);
     if (size < 0 || size > kLargestFileBytes) refuse("a member is larger than 4 GiB");
-    entry.contents.resize(size);
-    const la_ssize_t count = archive_read_data(get(), entry.contents.data(), size);
+    Bytes contents(size);
+    const la_ssize_t count = archive_read_data(get(), contents.data(), size);
     check(count);
     if (count != size) refuse("it ends early");
+    entry.contents = std::move(contents);
     return entry;
   }
 
@@ -81,11 +83,7 @@ bool is_kernel_provided(std::string_view path) {
 }
 
 void visit_below(const fs::path& folder, const std::string& prefix, const EntryVisitor& visit) {
-  std::error_code error;
-  std::vector<fs::path> children(fs::directory_iterator(folder, error), {});
-  if (error) throw UsageError(folder.string() + ": " + error.message());
-  std::ranges::sort(children);
-  for (const fs::path& child : children) {
+  for (const fs::path& child : sorted_children(folder)) {
     struct stat status{};
     if (::lstat(child.c_str(), &status) < 0) {
       throw UsageError(child.string() + ": " + std::strerror(errno));
@@ -108,6 +106,14 @@ void visit_below(const fs::path& folder, const std::string& prefix, const EntryV
 }
 
 }  // namespace
+
+std::vector<fs::path> sorted_children(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> children(fs::directory_iterator(folder, error), {});
+  if (error) throw UsageError(folder.string() + ": " + error.message());
+  std::ranges::sort(children);
+  return children;
+}
 
 void visit_archive(const fs::path& file, const EntryVisitor& visit) {
   const ArchiveReader reader(file);
@@ -132,11 +138,14 @@ EntryVisitor root_filler(ImageTree& tree) {
 }
 
 void add_root(ImageTree& tree, const fs::path& root) {
-  if (fs::is_directory(root)) {
-    visit_folder(root, root_filler(tree));
-  } else {
-    visit_archive(root, root_filler(tree));
-  }
+  const auto read = [&](const EntryVisitor& visit) {
+    if (fs::is_directory(root)) {
+      visit_folder(root, visit);
+    } else {
+      visit_archive(root, visit);
+    }
+  };
+  visit_layer_of(root, read, root_filler(tree));
 }
 
 }  // namespace reprise

@@ -16,6 +16,9 @@ using EntryVisitor = std::function<void(const std::string& path, FileEntry entry
 void visit_archive(const fs::path& file, const EntryVisitor& visit);
 void visit_archive(ByteView bytes, const std::string& name, const EntryVisitor& visit);
 
+/// Throws UsageError if the folder cannot be read.
+std::vector<fs::path> sorted_children(const fs::path& folder);
+
 /// Visits what is below `folder`, parents first. Links are not followed, and special files are left
 /// out. What the user owns is given to root.
 void visit_folder(const fs::path& folder, const EntryVisitor& visit);
@@ -23,7 +26,7 @@ void visit_folder(const fs::path& folder, const EntryVisitor& visit);
 /// Puts what it is given in `tree`, but for the contents of /dev, /proc and /sys.
 EntryVisitor root_filler(ImageTree& tree);
 
-/// Gives a folder or an archive to a root_filler.
+/// Gives a folder or an archive to a root_filler, by way of a layer in the cache.
 void add_root(ImageTree& tree, const fs::path& root);
 
 }  // namespace reprise

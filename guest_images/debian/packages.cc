@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "guest_images/contents/accounts.h"
+#include "guest_images/contents/layers.h"
 #include "guest_images/debian/apt.h"
 #include "guest_images/debian/deb_file.h"
 #include "guest_images/text.h"
@@ -13,7 +14,8 @@
 namespace reprise {
 namespace {
 
-/// Part of the cache key. Raise it when unpack_packages changes what it keeps.
+/// Part of the cache key. Raise it when unpack_packages changes what it keeps, or layers
+/// their format.
 constexpr uint64_t kUnpackedFormat = 1;
 
 constexpr std::string_view kSkippedFolders[] = {
@@ -87,18 +89,17 @@ void add_packages(ImageTree& tree, Words names) {
   ContentKey key;
   key.add(kUnpackedFormat);
   for (const std::string& name : names) key.add(name);
-  const fs::path unpacked = cache_folder() / "packages" / (key.hex() + ".cpio");
-  if (!fs::exists(unpacked)) {
+  const auto download = [&](const EntryVisitor& visit) {
     log_info("downloading the image's packages into the cache");
-    write_file(unpacked, write_cpio(unpack_packages(names)));
-  }
+    for (const auto& [path, entry] : unpack_packages(names)) visit(path, entry);
+  };
 
   // Debian 12 takes /bin and /usr/bin to be one folder, and so for the others.
   for (const std::string name : {"bin", "sbin", "lib", "lib64"}) {
     tree.ensure_folder("/usr/" + name);
     if (tree.find("/" + name) == nullptr) tree.put_link("/" + name, "usr/" + name);
   }
-  add_root(tree, unpacked);
+  visit_layer(cache_folder() / "packages" / key.hex(), download, root_filler(tree));
   add_declared_users_and_folders(tree);
 }
 

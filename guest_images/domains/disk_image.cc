@@ -6,10 +6,9 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "guest_images/contents/layers.h"
 #include "guest_images/domains/ext_file_system.h"
 
 namespace reprise {
@@ -17,20 +16,13 @@ namespace {
 
 constexpr uint64_t kSectorBytes = 512;
 
-/// A sparse raw copy in the cache, unless the disk is raw itself.
-fs::path raw_form_of(const DomainDisk& disk) {
+/// A sparse raw copy in `folder`, unless the disk is raw itself.
+fs::path raw_form_of(const DomainDisk& disk, const fs::path& folder) {
   if (disk.format == "raw") return disk.path;
-  ContentKey key;
-  key.add(fs::canonical(disk.path).native());
-  key.add(fs::last_write_time(disk.path).time_since_epoch().count());
-  const fs::path folder = cache_folder() / "disks" / key.hex();
-  make_folder_once(folder, [&](const fs::path& to) {
-    if (!find_on_path("qemu-img")) throw HostError("cannot find qemu-img; install qemu-utils");
-    log_info("converting {} into the cache", disk.path.native());
-    const CommandResult result = run_command({{"qemu-img", "convert", "-f", disk.format, "-O",
-                                               "raw", fs::absolute(disk.path), to / "raw"}});
-    if (result.exit_code != 0) throw UsageError(disk.path.string() + ": " + result.errors);
-  });
+  if (!find_on_path("qemu-img")) throw HostError("cannot find qemu-img; install qemu-utils");
+  const CommandResult result = run_command({{"qemu-img", "convert", "-f", disk.format, "-O", "raw",
+                                             fs::absolute(disk.path), folder / "raw"}});
+  if (result.exit_code != 0) throw UsageError(disk.path.string() + ": " + result.errors);
   return folder / "raw";
 }
 
@@ -67,17 +59,22 @@ Fd open_disk(const fs::path& path) {
   return file;
 }
 
-}  // namespace
-
-void visit_disk(const DomainDisk& disk, const EntryVisitor& visit) {
-  open_disk(disk.path);
-  const fs::path raw = raw_form_of(disk);
+void read_disk(const DomainDisk& disk, const EntryVisitor& visit) {
+  const TemporaryFolder scratch(cache_folder());
+  const fs::path raw = raw_form_of(disk, scratch.path());
   for (const uint64_t offset : partition_offsets(open_disk(raw))) {
     if (visit_ext_root(raw, offset, visit)) return;
   }
   throw UsageError(disk.path.string() +
                    " has no ext2, ext3 or ext4 root outside LVM and logical partitions; export its "
                    "files as a tarball and name that as `root`");
+}
+
+}  // namespace
+
+void visit_disk(const DomainDisk& disk, const EntryVisitor& visit) {
+  open_disk(disk.path);
+  visit_layer_of(disk.path, [&](const EntryVisitor& keep) { read_disk(disk, keep); }, visit);
 }
 
 }  // namespace reprise

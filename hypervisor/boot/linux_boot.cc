@@ -60,16 +60,18 @@ std::string_view kernel_command_line() {
       "rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_suppress=1 rodata=off oops=panic";
 }
 
-BootImage prepare_linux_boot(const LoadedKernel& kernel, ByteView initramfs, uint64_t ram_bytes) {
+BootImage prepare_linux_boot(const LoadedKernel& kernel, FileTree files, uint64_t ram_bytes) {
+  uint64_t initramfs_bytes = 0;
+  write_cpio(files, [&](ByteView piece) { initramfs_bytes += piece.size(); });
   // The archive and the files unpacked from it are in RAM together.
-  const uint64_t needed = kernel.end.value + kKernelHeadroom + 2 * initramfs.size();
+  const uint64_t needed = kernel.end.value + kKernelHeadroom + 2 * initramfs_bytes;
   const uint64_t low_bytes = std::min(ram_bytes, kLowRamLimit);
-  if (needed > ram_bytes || kernel.end.value + initramfs.size() + kPageBytes > low_bytes) {
+  if (needed > ram_bytes || kernel.end.value + initramfs_bytes + kPageBytes > low_bytes) {
     throw UsageError(fmt::format(
         "the guest's files ({} MiB) do not fit in {} MiB of RAM; set [machine] memory_mib to {}",
-        initramfs.size() / kMib, ram_bytes / kMib, needed / kMib + 128));
+        initramfs_bytes / kMib, ram_bytes / kMib, needed / kMib + 128));
   }
-  const PhysicalAddress initramfs_address{(low_bytes - initramfs.size()) & ~(kPageBytes - 1)};
+  const PhysicalAddress initramfs_address{(low_bytes - initramfs_bytes) & ~(kPageBytes - 1)};
 
   boot_params parameters{};
   parameters.hdr.boot_flag = 0xaa55;
@@ -80,17 +82,18 @@ BootImage prepare_linux_boot(const LoadedKernel& kernel, ByteView initramfs, uin
   parameters.hdr.cmd_line_ptr = kCommandLine.value;
   parameters.hdr.setup_data = kRandomSeed.value;
   parameters.hdr.ramdisk_image = initramfs_address.value;
-  parameters.hdr.ramdisk_size = initramfs.size();
+  parameters.hdr.ramdisk_size = initramfs_bytes;
   describe_memory(parameters, ram_bytes);
 
   BootImage image{{.ram_bytes = ram_bytes},
-                  {kernel.entry.value, kBootParameters.value, kIdentityTables.value}};
+                  {kernel.entry.value, kBootParameters.value, kIdentityTables.value},
+                  std::move(files),
+                  initramfs_address};
   image.ram.add(kIdentityTables, identity_page_tables());
   image.ram.add(kBootParameters, object_bytes(parameters));
   image.ram.add(kCommandLine, bytes_of(kernel_command_line()));
   image.ram.add(kRandomSeed, random_seed_record());
   for (const auto& segment : kernel.segments) image.ram.add(segment.address, segment.contents);
-  image.ram.add(initramfs_address, initramfs);
   return image;
 }
 

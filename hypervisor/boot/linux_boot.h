@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "base/cpio.h"
 #include "hypervisor/kvm/cpu_state.h"
 #include "hypervisor/ram.h"
 
@@ -22,11 +23,14 @@ struct LoadedKernel {
 struct BootImage {
   RamImage ram;
   EntryPoint entry;
+  /// Their archive belongs in RAM at `files_address`. It may be gigabytes, so `ram` leaves it out.
+  FileTree files;
+  PhysicalAddress files_address;
 };
 
 std::string_view kernel_command_line();
 
 /// Follows the kernel's 64-bit boot protocol. Throws UsageError if the RAM is too small.
-BootImage prepare_linux_boot(const LoadedKernel& kernel, ByteView initramfs, uint64_t ram_bytes);
+BootImage prepare_linux_boot(const LoadedKernel& kernel, FileTree files, uint64_t ram_bytes);
 
 }  // namespace reprise

@@ -1,8 +1,10 @@
 #include "guest_images/contents/image_tree.h"
 
+#include <fstream>
+
 #include "base/subprocess.h"
 #include "guest_images/contents/accounts.h"
-#include "guest_images/contents/archives.h"
+#include "guest_images/contents/layers.h"
 #include "tests/guest_images/scratch_folder.h"
 
 namespace reprise {
@@ -60,6 +62,34 @@ TEST_F(ImageTreeTest, RootFolderDoesNotFollowLinksOnTheHost) {
   ImageTree tree;
   add_root(tree, at("root"));
   EXPECT_THAT(tree.entries(), testing::ElementsAre(testing::Key("/link")));
+}
+
+TEST_F(ImageTreeTest, ARootIsReadAgainOnlyWhenItChanges) {
+  int reads = 0;
+  const auto key = [&] {
+    ImageTree tree;
+    const auto read = [&](const EntryVisitor& visit) {
+      ++reads;
+      visit_folder(at("root"), visit);
+    };
+    visit_layer_of(at("root"), read, root_filler(tree));
+    EXPECT_EQ(tree.text_at("/etc/motd"), text_of(read_file(at("root/etc/motd"))));
+    return tree_key(tree.entries());
+  };
+  write("root/etc/motd", "one");
+  const std::string first = key();
+  EXPECT_EQ(key(), first);
+  EXPECT_EQ(reads, 1);
+
+  // The same inode, size and time of modification.
+  const auto modified = fs::last_write_time(at("root/etc/motd"));
+  std::ofstream(at("root/etc/motd")) << "two";
+  fs::last_write_time(at("root/etc/motd"), modified);
+  EXPECT_NE(key(), first);
+  write("root/etc/motd", "one");
+  EXPECT_EQ(key(), first);
+  const fs::directory_iterator versions(*fs::directory_iterator(at("cache/reprise/layers")));
+  EXPECT_EQ(std::distance(versions, {}), 1);
 }
 
 TEST_F(ImageTreeTest, AddsOnlyTheUsersThatAreMissing) {

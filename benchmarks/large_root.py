@@ -1,0 +1,106 @@
+#!/usr/bin/python3
+"""What each worker of `fuzz -j 2` costs when the guest's root file system is large.
+
+The root holds random bytes, which do not compress, and every run reads a part of them. Exits with 1
+if the second worker adds more than a quarter of the root's size.
+"""
+
+import argparse
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+MIB = 1 << 20
+
+HARNESS = """
+#include <fcntl.h>
+#include <reprise.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  unsigned number = 0;
+  for (size_t i = 0; i < size; ++i) number = (number * 256 + data[i]) % FILES;
+  char path[32];
+  unsigned stored = ~0U;
+  snprintf(path, sizeof path, "/data/%u", number);
+  pread(open(path, O_RDONLY), &stored, sizeof stored, (1 << 20) - sizeof stored);
+  REPRISE_CHECK(stored == number, "%s does not end with its number", path);
+  return 0;
+}
+"""
+
+MANIFEST = """
+image.root = "root"
+build = [{{ output = "/harness", sources = ["harness.c"], flags = ["-DFILES={files}"] }}]
+harness.command = ["/harness"]
+"""
+
+
+def make_target(folder: Path, mib: int) -> None:
+    (folder / "root/data").mkdir(parents=True)
+    generator = random.Random(1)
+    for number in range(mib):
+        noise = generator.randbytes(MIB - 4)
+        (folder / f"root/data/{number}").write_bytes(noise + number.to_bytes(4, "little"))
+    (folder / "harness.c").write_text(HARNESS)
+    (folder / "target.toml").write_text(MANIFEST.format(files=mib))
+
+
+def anonymous_mib(pid: int) -> float:
+    """Of a process and its descendants: all their memory but files and the shared snapshot."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+        children = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:
+        return 0
+    own = sum(int(kib) for kib in re.findall(r"RssAnon:\s*(\d+)", status)) / 1024
+    return own + sum(anonymous_mib(int(child)) for child in " ".join(children).split())
+
+
+def measure(name: str, command: list[object], cache: Path) -> float:
+    """Prints a row, and returns the most memory that the command held."""
+    start = time.monotonic()
+    environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+    process = subprocess.Popen([str(word) for word in command], env=environment, stdout=sys.stderr)
+    most = 0.0
+    while process.poll() is None:
+        most = max(most, anonymous_mib(process.pid))
+        time.sleep(0.5)
+    if process.returncode != 0:
+        raise RuntimeError(f"{name}: reprise exited with {process.returncode}")
+    print(f"| {name} | {time.monotonic() - start:.0f} | {most:,.0f} |", flush=True)
+    return most
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mib", type=int, default=2048, help="the size of the root (2048)")
+    parser.add_argument("--seconds", type=int, default=30, help="for each campaign (30)")
+    parser.add_argument("--program", type=Path, default=ROOT / "build/reprise")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        make_target(folder, options.mib)
+        cache = folder / "cache"
+        print("| Command | Seconds | Most private memory, MiB |\n| --- | --: | --: |", flush=True)
+        run = [options.program, "run", folder, "/dev/null"]
+        measure("The first `run`, which boots", run, cache)
+        measure("A later `run`", run, cache)
+        fuzz = [options.program, "fuzz", folder, "--time", options.seconds, "--seed", 1]
+        one, two = (
+            measure(f"`fuzz -j {jobs}`", [*fuzz, "-j", jobs, "-o", folder / f"out{jobs}"], cache)
+            for jobs in (1, 2)
+        )
+    print(f"\nThe second worker adds {two - one:,.0f} MiB to a root of {options.mib:,} MiB.")
+    return 0 if two - one < options.mib / 4 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
