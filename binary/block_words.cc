@@ -30,6 +30,48 @@ std::string_view constant_at(const ElfFile& file, uint64_t address) {
   return {};
 }
 
+/// The pointer at `address` in initialised data, once relocated. 0 if there is none.
+uint64_t pointer_at(const ElfFile& file, uint64_t address) {
+  uint64_t stored = 0;
+  ByteView relocations;
+  for (const ElfSection& section : file.sections()) {
+    if (section.name == ".rela.dyn") relocations = section.contents;
+    const bool is_data = section.name.starts_with(".data") || section.name == ".rodata";
+    if (is_data && section.contents.size() >= 8 &&
+        address - section.address <= section.contents.size() - 8) {
+      stored = load<uint64_t>(&section.contents[address - section.address]);
+    }
+  }
+  // Some linkers leave a zero in place. All put the relative relocations first, in order.
+  size_t low = 0;
+  for (size_t high = relocations.size() / sizeof(Elf64_Rela); stored == 0 && low < high;) {
+    const size_t middle = (low + high) / 2;
+    const auto relocation = load<Elf64_Rela>(&relocations[middle * sizeof(Elf64_Rela)]);
+    const bool is_relative = relocation.r_info == R_X86_64_RELATIVE;
+    if (is_relative && relocation.r_offset == address) return relocation.r_addend;
+    if (is_relative && relocation.r_offset < address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return stored;
+}
+
+/// Appends the names in a table of commands or of an enumeration's values, if one is at `address`.
+void add_table_words(const ElfFile& file, uint64_t address, std::vector<std::string>& words) {
+  constexpr size_t kLargestRowBytes = 48;
+  constexpr size_t kLargestTableBytes = 1024;
+  if (address % 8 != 0) return;
+  for (size_t at = 0, row = 0; at < kLargestTableBytes && at - row <= kLargestRowBytes; at += 8) {
+    const std::string_view constant = constant_at(file, pointer_at(file, address + at));
+    const std::string_view word = constant.substr(0, constant.find('\0'));
+    if (!is_keyword(word, 2)) continue;
+    words.emplace_back(word);
+    row = at;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset) {
@@ -64,12 +106,13 @@ std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset) {
       offer(bytes.substr(0, bytes.find('\0')), 3);
     }
 
-    std::string_view constant;
-    if (instruction.mnemonic == ZYDIS_MNEMONIC_LEA && raw.modrm.mod == 0 && raw.modrm.rm == 5) {
-      constant = constant_at(file, text->address + at + instruction.length + raw.disp.value);
-    } else if (moves && file.type() == ET_EXEC) {
-      constant = constant_at(file, immediate);
-    }
+    uint64_t address = moves && file.type() == ET_EXEC ? immediate : 0;
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_LEA && raw.modrm.mod == 0 && raw.modrm.rm == 5)
+      address = text->address + at + instruction.length + raw.disp.value;
+    unended = {};
+    if (address == 0) continue;
+    add_table_words(file, address, words);
+    const std::string_view constant = constant_at(file, address);
     const size_t end = constant.find('\0');
     unended = end == std::string_view::npos ? constant : std::string_view();
     if (unended.empty()) offer(constant.substr(0, end), 2);

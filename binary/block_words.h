@@ -5,8 +5,9 @@
 namespace reprise {
 
 /// The keywords that the basic block at file offset `offset` uses: short strings without spaces
-/// whose address it takes, and text that it holds in immediates. A parser compares its input with
-/// such words, and a program that was not instrumented cannot report those comparisons.
+/// whose address it takes or that a table of its lists, and text that it holds in immediates. A
+/// parser compares its input with such words, and a program that was not instrumented cannot report
+/// those comparisons.
 std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset);
 
 }  // namespace reprise

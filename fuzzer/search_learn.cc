@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "fuzzer/search.h"
 
 namespace reprise {
@@ -114,7 +116,8 @@ double Search::learn_from_mutation(const Trial& trial, const Testcase& testcase,
                 .came_nearer = came_nearer},
                outcome, has_comparisons);
     const bool found_counter = tally.new_counters > 0 && !corpus_.coverage().blocks_lead();
-    return found_counter || found_block ? kNewCounterReward : kNewHitCountReward;
+    if (found_block) return kNewCounterReward * std::bit_width(outcome.new_blocks.size());
+    return found_counter ? kNewCounterReward : kNewHitCountReward;
   }
   if (!options_.feedback) return 0;
 

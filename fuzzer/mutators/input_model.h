@@ -19,6 +19,8 @@ struct MutationTools {
   std::function<Bytes()> pick_keyword = [] { return Bytes(); };
   /// Where the input first differs from its parent, which is likely why it was kept. Else 0.
   size_t focus = 0;
+  /// If the target uses `word`, another that it was seen to use close by. Else empty.
+  std::function<Bytes(ByteView word)> pick_alternative = [](ByteView) { return Bytes(); };
 };
 
 /// Knows the structure of a target's inputs. With a model, nothing else makes or changes them.

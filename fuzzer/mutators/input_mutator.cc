@@ -1,5 +1,7 @@
 #include "fuzzer/mutators/input_mutator.h"
 
+#include <cctype>
+
 namespace reprise {
 
 InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
@@ -8,12 +10,27 @@ InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionar
 
 MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& recipe,
                                   Rng& rng) const {
-  return {rng, max_input_bytes_,
+  return {rng,
+          max_input_bytes_,
           [&](Bytes& field, size_t max_bytes) {
             havoc_.mutate({field, rng, tokens_, background.comparisons, {}, max_bytes}, recipe);
             if (field.size() > max_bytes) field.resize(max_bytes);
           },
-          [&] { return pick_keyword(background, rng); }, background.focus};
+          [&] { return pick_keyword(background, rng); },
+          background.focus,
+          [&](ByteView word) { return pick_alternative(word, rng); }};
+}
+
+/// Keywords are in the order of the tables and the comparisons that they came from.
+Bytes InputMutator::pick_alternative(ByteView word, Rng& rng) const {
+  const auto lower = [](uint8_t c) { return std::tolower(c); };
+  const auto known = std::ranges::find_if(keywords_, [&](const Bytes& keyword) {
+    return std::ranges::equal(keyword, word, {}, lower, lower);
+  });
+  if (known == keywords_.end()) return {};
+  const size_t distance = rng.between(1, uint64_t{2} << rng.below(4));
+  const size_t index = known - keywords_.begin() + (rng.one_in(3) ? -distance : distance);
+  return index < keywords_.size() ? keywords_[index] : Bytes();
 }
 
 Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {

@@ -50,6 +50,7 @@ class InputMutator {
 
  private:
   MutationTools tools(const Background& background, Havoc::Recipe& recipe, Rng& rng) const;
+  Bytes pick_alternative(ByteView word, Rng& rng) const;
   Bytes pick_keyword(const Background& background, Rng& rng) const;
 
   const InputModel* model_;

@@ -98,6 +98,8 @@ std::string Values::changed(std::string_view old, std::string_view name) {
     const uint64_t value = integer(*number);
     return rng.one_in(2) ? std::to_string(value) : std::to_string(static_cast<int64_t>(value));
   }
+  if (const Bytes other = tools_.pick_alternative(bytes_of(old)); !other.empty() && rng.one_in(2))
+    return std::string(text_of(other));
   if (rng.one_in(4)) return keyword();
   switch (rng.below(10)) {
     case 0:
@@ -128,7 +130,11 @@ std::string Values::with_word_changed(std::string_view text, std::string_view do
   const std::vector<std::string_view> borrowed = words_of(donor, separators);
 
   std::string word;
-  switch (rng.below(10)) {
+  const Bytes alternative = tools_.pick_alternative(bytes_of(old));
+  switch (!alternative.empty() && rng.one_in(3) ? -1 : static_cast<int>(rng.below(10))) {
+    case -1:
+      word = text_of(alternative);
+      break;
     case 0:
       break;
     case 1:

@@ -39,6 +39,7 @@ parse:
   cmpl $0x54495551, (%rdi)
   jz 1f
   lea later(%rip), %rsi
+  lea commands(%rip), %rdi
   cmp $0x12345, %eax
 1:
   ret
@@ -48,6 +49,13 @@ verb: .asciz "LOGIN"
 message: .asciz "no such user"
 later: .asciz "LOGOUT"
 packed: .ascii "gaugecounterhistogramsummaryuntypedlabel"
+get: .asciz "get"
+put: .asciz "put"
+  .section .data.rel.ro, "aw"
+  .balign 8
+commands: .quad get, 1, put, 2
+  .zero 64
+  .quad verb
 )";
 
 Bytes stripped_library(std::string_view assembly) {
@@ -73,7 +81,7 @@ TEST(Blocks, GiveTheKeywordsThatTheyUse) {
   const std::vector<uint32_t> blocks = find_blocks(file);
   ASSERT_EQ(blocks.size(), 3);
   EXPECT_THAT(words_of_block(file, blocks[0]), testing::ElementsAre("LOGIN", "gauge", "QUIT"));
-  EXPECT_THAT(words_of_block(file, blocks[1]), testing::ElementsAre("LOGOUT"));
+  EXPECT_THAT(words_of_block(file, blocks[1]), testing::ElementsAre("LOGOUT", "get", "put"));
 }
 
 }  // namespace

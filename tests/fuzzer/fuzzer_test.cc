@@ -227,6 +227,47 @@ class BracketModel : public InputModel {
   }
 };
 
+TEST(Fuzzer, OffersTheModelTheKeywordsOfBlocksThatWereReached) {
+  struct KeywordModel : BracketModel {
+    void mutate(Bytes& input, const MutationTools& tools) const override {
+      std::ranges::copy(tools.pick_keyword(), std::back_inserter(input));
+    }
+  } model;
+  // Block N asks for the word "wN", and only that leads to the next.
+  struct WordChain : Executor {
+    std::vector<Outcome> run_some(std::span<const Testcase> cases, const RunOptions&) override {
+      std::vector<Outcome> outcomes(1);
+      for (uint32_t block = 0; block < 6; ++block) {
+        if (reported.insert(block).second) outcomes[0].new_blocks.push_back(block);
+        if (text_of(cases[0].input).find("w" + std::to_string(block)) == std::string::npos) break;
+      }
+      return outcomes;
+    }
+    std::set<uint32_t> reported;
+  };
+  for (const bool feedback : {true, false}) {
+    const TemporaryFolder folder;
+    WordChain executor;
+    const SearchOptions options{.model = &model,
+                                .seeds = {{"a", {to_bytes("a")}}},
+                                .feedback = feedback,
+                                .words_of_block = [](uint32_t block) {
+                                  return std::vector{to_bytes("w" + std::to_string(block))};
+                                }};
+    EXPECT_EQ(fuzz_puzzle(executor, folder.path(), options, {.runs = 500}).blocks,
+              feedback ? 6 : 1);
+  }
+}
+
+TEST(HangFilter, GivesFullTimeToARunThatReachedANewBlock) {
+  HangFilter filter(1'000'000'000);
+  Outcome cut_short{.verdict = Verdict::hang, .cause = Cause::busy_budget};
+  filter.add_run(cut_short);
+  EXPECT_FALSE(filter.deserves_full_time(cut_short));
+  cut_short.new_blocks = {7};
+  EXPECT_TRUE(filter.deserves_full_time(cut_short));
+}
+
 TEST(Fuzzer, OnlyTheModelChangesItsInputsAndItsFieldsGetComparisons) {
   const BracketModel model;
   expect_solved(

@@ -126,6 +126,16 @@ TEST(BinaryModel, MendsLengthsAndChecksums) {
   });
 }
 
+TEST(BinaryModel, MendsTheLengthOfTextInsideAField) {
+  const InputSpec spec(spec_text(R"("protocol":"binary","field":[{"name":"a","type":"bytes"}])"));
+  const auto framed = [](const std::string& text) {
+    return "\xff"s + encode_integer(text.size(), 4) + text + std::string(-text.size() % 4, 0) +
+           "\xfe";
+  };
+  EXPECT_THAT(ToyTools().mutants(*binary_model(spec), framed("<os>hvm</os>\n")),
+              testing::Contains(framed("<admin>hvm</admin>\n")));
+}
+
 TEST(DnsModel, MendsCountsAndLabels) {
   const std::string query = "\0\1\1\0\0\1\0\0\0\0\0\0\3www\4test\0\0\1\0\1"s;
   expect_mostly_valid(ToyTools().mutants(*dns_model(), query), query, [](std::string_view text) {
