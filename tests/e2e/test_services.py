@@ -1,6 +1,7 @@
 """Unmodified daemons, driven over their own protocols."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,6 +42,21 @@ def write_inputs(folder: Path, *texts: str) -> list[Path]:
     for path, text in zip(paths, texts, strict=True):
         path.write_bytes(text.encode())
     return paths
+
+
+def finding_of(reprise, target: Path, seed: str, folder: Path) -> dict:
+    """Stores the finding that `seed` leads to, and checks it against runs without breakpoints."""
+    [path] = write_inputs(folder / "only-seed", seed)
+    out = folder / "out"
+    log = reprise("fuzz", target, "-i", path, "-o", out, "--runs", 1, expect=FOUND).stderr
+    # The first run hit every breakpoint on its way, and the store compares it with a second.
+    assert "did not repeat" not in log
+    assert int(re.findall(r"blocks (\d+)", log)[-1]) > 100
+    [stored] = (out / "findings").iterdir()
+    finding = json.loads((stored / "finding.json").read_text())
+    runs = reprise("replay", stored, "--repeat", 3, "--json", expect=FOUND).lines
+    assert [run["digest"] for run in runs] == [finding["digest"]] * 3
+    return finding
 
 
 @pytest.fixture(scope="module")
@@ -114,14 +130,20 @@ def test_a_command_reads_a_file_and_may_fail(reprise, tmp_path):
     assert "exit 3" in fails["output"]
 
 
-def test_a_python_rest_service_is_held_to_its_description(reprise, tmp_path):
+@pytest.fixture(scope="module")
+def notes(tmp_path_factory) -> Path:
+    folder = tmp_path_factory.mktemp("notes")
     for name in ["notes.py", "notes.yaml"]:
-        shutil.copy(SERVICES / name, tmp_path)
-    (tmp_path / "target.toml").write_text(
+        shutil.copy(SERVICES / name, folder)
+    (folder / "target.toml").write_text(
         '[image]\npackages = ["python3"]\nfiles = { "notes.py" = "/notes.py" }\n'
         '[[service]]\ncommand = ["python3", "/notes.py"]\n'
         '[input]\nopenapi = "notes.yaml"\nport = 8000\n'
     )
+    return folder
+
+
+def test_a_python_rest_service_is_held_to_its_description(reprise, notes, tmp_path):
     good = request("POST /notes", '{"text": "a"}')
     inputs = write_inputs(
         tmp_path / "inputs",
@@ -130,11 +152,39 @@ def test_a_python_rest_service_is_held_to_its_description(reprise, tmp_path):
         request("POST /notes", '{"text": 1}') + request("GET /notes/{{noteId}}"),
         request("POST /notes", "[]"),
     )
-    runs = reprise("run", tmp_path, *inputs, "--json", expect=FOUND).lines
+    runs = reprise("run", notes, *inputs, "--json", expect=FOUND).lines
     assert [run["verdict"] for run in runs] == ["ok", "logic", "logic", "crash"]
 
-    reprise("fuzz", tmp_path, "-o", tmp_path / "out", "--seed", 1, "--runs", 300, expect=FOUND)
+    reprise("fuzz", notes, "-o", tmp_path / "out", "--seed", 1, "--runs", 300, expect=FOUND)
     findings = [
         json.loads(path.read_text()) for path in tmp_path.glob("out/findings/*/finding.json")
     ]
     assert "DELETE /notes/{noteId} answered 500" in json.dumps(findings)
+
+
+def test_an_exception_that_ends_a_python_daemon_is_a_finding(reprise, notes, tmp_path):
+    seed = request("POST /notes", '{"text": "a", "remind": "soon"}')
+    finding = finding_of(reprise, notes, seed, tmp_path)
+    assert (finding["verdict"], finding["kind"]) == ("crash", "ValueError")
+    assert finding["stack"][0]["function"] == "service_actions"
+
+
+def test_a_panic_in_a_go_daemon_is_a_finding(reprise, tmp_path):
+    (tmp_path / "target.toml").write_text(
+        f'[image]\ngo = {{ "{SERVICES / "shelf"}" = "/shelf" }}\n'
+        '[[service]]\ncommand = ["/shelf"]\n[input]\nprotocol = "lines"\nport = 7000\n'
+    )
+    finding = finding_of(reprise, tmp_path, "1\n2\n", tmp_path)
+    assert (finding["verdict"], finding["kind"]) == ("crash", "go-panic")
+    assert finding["stack"][0]["function"] == "main.serve"
+
+
+def test_a_kernel_module_is_covered_without_changing_its_runs(reprise, tmp_path):
+    out = tmp_path / "out"
+    reprise("fuzz", "wireguard", "-o", out, "--seed", 1, "--runs", 80)
+    lines = (out / "fuzzer_stats").read_text().splitlines()
+    stats = {key.strip(): value.strip() for key, value in (line.split(":", 1) for line in lines)}
+    # The echo service has a handful of blocks, and the harness is instrumented.
+    assert int(stats["blocks_found"]) > int(stats["blocks_from_seeds"]) > 500
+    # Each find is run again, by then without the breakpoints that it hit.
+    assert stats["stability"] == "100.00%"

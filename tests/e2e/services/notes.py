@@ -31,4 +31,12 @@ class Handler(BaseHTTPRequestHandler):
         self.reply(500 if self.path.removeprefix("/notes/") in NOTES else 404, None)
 
 
-HTTPServer(("127.0.0.1", 8000), Handler).serve_forever()
+class Server(HTTPServer):
+    def service_actions(self) -> None:
+        """Runs outside any request, so an exception here ends the process."""
+        for note in NOTES.values():
+            if "remind" in note:
+                print("reminder in", int(note["remind"]))
+
+
+Server(("127.0.0.1", 8000), Handler).serve_forever()
