@@ -35,8 +35,10 @@ Bytes InputMutator::pick_alternative(ByteView word, Rng& rng) const {
 
 Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
   if (!background.words.empty() && rng.one_in(2)) return rng.pick(background.words);
-  Bytes token = tokens_.pick(rng);
-  return keywords_.empty() || (!token.empty() && !rng.one_in(3)) ? token : rng.pick(keywords_);
+  // With neither of these, a token is any string of the program, whether or not its code has run.
+  const bool has_good_tokens = !tokens_.dictionary().empty() || tokens_.learnt_count() > 0;
+  const bool takes_keyword = has_good_tokens ? rng.one_in(3) : !rng.one_in(8);
+  return takes_keyword && !keywords_.empty() ? rng.pick(keywords_) : tokens_.pick(rng);
 }
 
 bool InputMutator::learn_keyword(const Bytes& word) {
