@@ -53,6 +53,15 @@ def make_target(folder: Path, mib: int) -> None:
     (folder / "target.toml").write_text(MANIFEST.format(files=mib))
 
 
+def make_cache(folder: Path) -> Path:
+    """Borrows the kernel and saved hosts from the user's cache, and leaves no gigabytes there."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reprise"
+    (folder / "reprise").mkdir(parents=True)
+    for path in [*usual.glob("linux-image-*"), *usual.glob("hosts")]:
+        (folder / "reprise" / path.name).symlink_to(path)
+    return folder
+
+
 def anonymous_mib(pid: int) -> float:
     """Of a process and its descendants: all their memory but files and the shared snapshot."""
     try:
@@ -88,7 +97,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         make_target(folder, options.mib)
-        cache = folder / "cache"
+        cache = make_cache(folder / "cache")
         print("| Command | Seconds | Most private memory, MiB |\n| --- | --: | --: |", flush=True)
         run = [options.program, "run", folder, "/dev/null"]
         measure("The first `run`, which boots", run, cache)

@@ -92,7 +92,10 @@ uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
   for (const auto& [path, entry] : files) {
     bytes += (entry.contents.size() + kPageBytes - 1) / kPageBytes * kPageBytes + kInodeBytes;
   }
-  const uint64_t needed_mib = kKernelMib + (3 * bytes >> 20);
+  const uint64_t files_mib = 3 * bytes >> 20;
+  // The kernel keeps a 64th of RAM to describe it, and 64 MiB for DMA if some lies above 4 GiB.
+  // A 16th covers both wherever the room to run does not.
+  const uint64_t needed_mib = kKernelMib + files_mib + files_mib / 16;
   const uint64_t given_mib = manifest.sets_memory ? manifest.settings.memory_mib : kGreatestMib;
   if (needed_mib > given_mib) {
     throw UsageError(fmt::format(

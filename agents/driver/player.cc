@@ -17,6 +17,9 @@ namespace {
 
 /// Longer than a target's usual timeout, so that a service which spins is judged a hang.
 constexpr uint64_t kBusyLimitMs = 10'000;
+/// A service may pause while it dies: Go sleeps a millisecond at a time before it prints a panic.
+constexpr uint64_t kLastQuietMs = 5;
+constexpr uint64_t kLastLimitMs = 20;
 /// Ends the wait for a reply that never stops.
 constexpr int kMaxReadsPerReply = 64;
 
@@ -70,6 +73,7 @@ void Player::run(std::string_view input) {
     }
   }
   finish();
+  wait_until_idle(kLastQuietMs, kLastLimitMs);
 }
 
 void Player::play(const Conversation& conversation) {

@@ -252,7 +252,7 @@ TEST(Fuzzer, OffersTheModelTheKeywordsOfBlocksThatWereReached) {
                                 .seeds = {{"a", {to_bytes("a")}}},
                                 .feedback = feedback,
                                 .words_of_block = [](uint32_t block) {
-                                  return std::vector{to_bytes("w" + std::to_string(block))};
+                                  return std::vector<Bytes>{to_bytes("w" + std::to_string(block))};
                                 }};
     EXPECT_EQ(fuzz_puzzle(executor, folder.path(), options, {.runs = 500}).blocks,
               feedback ? 6 : 1);
