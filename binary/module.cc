@@ -132,14 +132,18 @@ std::map<std::string, std::vector<LineStart>> Module::line_starts() {
 const Stack& Module::frames_at(uint64_t address) {
   Stack& frames = frames_[address];
   if (!frames.empty()) return frames;
-  if (SourceIndex* sources = (debug_file_ ? debug_file_ : file_)->sources()) {
-    frames = sources->frames_at(address);
-  }
+  SourceIndex* sources = (debug_file_ ? debug_file_ : file_)->sources();
+  if (sources != nullptr) frames = sources->frames_at(address);
   if (frames.empty()) frames.emplace_back();
   // With line tables alone, DWARF has a C++ function's bare name and only the symbol is qualified.
   const ElfSymbol* symbol = function_at(address);
   if (symbol != nullptr && (frames.back().function.empty() || symbol->name.starts_with("_Z"))) {
     frames.back().function = function_name(std::string(symbol->name));
+  }
+  // Nor does it say where a function is declared, but its first instruction has that line.
+  if (symbol != nullptr && frames.back().line != 0 && frames.back().function_line == 0) {
+    const Stack entry = sources->frames_at(symbol->address);
+    if (!entry.empty()) frames.back().function_line = entry.back().line;
   }
   for (Frame& frame : frames) {
     frame.module = path_;

@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "agents/abi/abi.h"
+#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 
 namespace reprise {
@@ -22,13 +23,6 @@ constexpr std::string_view kPlotHeader =
 
 std::string text_if_present(const fs::path& file) {
   return fs::exists(file) ? read_text_file(file) : "";
-}
-
-/// Takes from `text` all up to the first `separator`.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(piece.size() + 1, text.size()));
-  return piece;
 }
 
 template <typename Number>
@@ -59,7 +53,7 @@ uint64_t peak_rss_mib() {
 StoredStatistics::StoredStatistics(const fs::path& folder) {
   const std::string contents = text_if_present(folder / "fuzzer_stats");
   for (std::string_view text = contents; !text.empty();) {
-    const std::string_view line = take_until(text, '\n');
+    const std::string_view line = take_until(text, "\n");
     const size_t colon = line.find(": ");
     if (colon == std::string_view::npos) continue;
     values_[std::string(line.substr(0, line.find_first_of(" :")))] = line.substr(colon + 2);
@@ -87,9 +81,9 @@ std::vector<PlotRow> read_plot_rows(const fs::path& folder) {
   std::vector<PlotRow> rows;
   // The last line may be half written.
   for (std::string_view text = contents; text.find('\n') != std::string_view::npos;) {
-    std::string_view line = take_until(text, '\n');
+    std::string_view line = take_until(text, "\n");
     std::array<std::string_view, 13> columns;
-    for (std::string_view& column : columns) column = take_until(line, ',');
+    for (std::string_view& column : columns) column = take_until(line, ",");
     if (columns[0].starts_with('#') || columns.back().empty()) continue;
     rows.push_back({number_in<uint64_t>(columns[0]), number_in<uint64_t>(columns[11]),
                     number_in<uint64_t>(columns[12]),

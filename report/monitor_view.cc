@@ -88,18 +88,18 @@ class MonitorFrame {
   void show_many(const std::vector<RunStatus>& runs) {
     size_t width = 6;
     for (const RunStatus& status : runs)
-      width = std::max(width, std::min<size_t>(name_of(status).size(), 28));
-    line().add(
-        fmt::format("{:<{}}  {:<11}{:<8}{:>12}{:>8}{:>8}{:>9}{:>9}  {}", "run", width, "label",
-                    "state", "runs", "per s", "corpus", "coverage", "findings", "last find"),
-        kFaint);
+      width = std::max(width, std::min<size_t>(status.target.name.size(), 28));
+    line().add(fmt::format("{:<{}}  {:<11}{:<8}{:>12}{:>8}{:>8}{:>9}{:>9}  {:<17}{}", "target",
+                           width, "label", "state", "runs", "per s", "corpus", "coverage",
+                           "findings", "last find", "folder"),
+               kFaint);
     uint64_t executions = 0;
     uint64_t speed = 0;
     size_t findings = 0;
     for (const RunStatus& status : runs) {
       const uint64_t rate = status.is_running ? status.executions_per_second : 0;
       line()
-          .add(name_of(status), kBold, width)
+          .add(status.target.name, kBold, width)
           .add("  ")
           .add(label_word(status.target), kFaint, 11)
           .add(state_of(status), status.is_running ? kGreen : kYellow, 8)
@@ -108,7 +108,8 @@ class MonitorFrame {
                            with_commas(status.run.edges + status.blocks)))
           .add(fmt::format("{:>9}  ", status.findings.size()),
                status.findings.empty() ? kPlain : kRed)
-          .add(last_find(status));
+          .add(last_find(status), kPlain, 17)
+          .add(status.folder, kFaint);
       executions += status.run.total_executions;
       speed += rate;
       findings += status.findings.size();
@@ -118,7 +119,7 @@ class MonitorFrame {
                kBold);
     if (findings > 0) line();
     for (const RunStatus& status : runs) {
-      for (const FindingFacts& finding : status.findings) add_finding(finding, name_of(status));
+      for (const FindingFacts& finding : status.findings) add_finding(finding, status.target.name);
     }
   }
 
@@ -137,9 +138,6 @@ class MonitorFrame {
  private:
   ScreenLine& line() { return lines_.emplace_back(screen_); }
 
-  static std::string name_of(const RunStatus& status) {
-    return (fs::path(status.folder) / "").parent_path().filename();
-  }
   static const char* state_of(const RunStatus& status) {
     return status.is_running ? "running" : "stopped";
   }
@@ -203,16 +201,15 @@ RunStatus read_run_status(const fs::path& folder, int64_t now) {
   const bool has_ended = statistics.text("finished").empty()
                              ? pid <= 0 || (::kill(pid, 0) != 0 && errno == ESRCH)
                              : statistics.number("finished") != 0;
-  RunStatus status{
-      .folder = folder,
-      .target = record ? record->target : TargetIdentity{statistics.text("afl_banner")},
-      .run = summarise_run(folder, record ? &*record : nullptr),
-      .is_running = !has_ended && now - updated < kStaleAfterS,
-      .executions_per_second = statistics.number("execs_ps_last_min"),
-      .blocks = statistics.number("blocks_found"),
-      .interleavings = statistics.number("interleavings"),
-      .stability = statistics.text("stability"),
-      .progress = read_progress(folder, kMonitorPoints)};
+  RunStatus status{.folder = folder,
+                   .target = record ? record->target : unrecorded_target(folder),
+                   .run = summarise_run(folder, record ? &*record : nullptr),
+                   .is_running = !has_ended && now - updated < kStaleAfterS,
+                   .executions_per_second = statistics.number("execs_ps_last_min"),
+                   .blocks = statistics.number("blocks_found"),
+                   .interleavings = statistics.number("interleavings"),
+                   .stability = statistics.text("stability"),
+                   .progress = read_progress(folder, kMonitorPoints)};
   if (const uint64_t found = statistics.number("last_find"); found != 0) {
     status.seconds_since_find = now - std::min<uint64_t>(now, found);
   }

@@ -23,7 +23,7 @@ struct RunStatus {
 RunStatus read_run_status(const fs::path& folder, int64_t now);
 
 struct Screen {
-  size_t columns = 100;
+  size_t columns = 160;  ///< Where there is no terminal to say.
   size_t rows = SIZE_MAX;
   bool colour = false;
 };

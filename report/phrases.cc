@@ -135,8 +135,9 @@ std::string cwe_text(const Classification& classification) {
 
 std::string deadline_text(const ReportedFinding& finding) {
   if (!finding.is_open() || finding.due.empty()) return "";
-  return fmt::format("{} old, {} {}", counted(finding.age_days, "day"),
-                     finding.overdue ? "overdue since" : "due", date_of(finding.due));
+  const std::string age = finding.age_days == 0 ? "" : counted(finding.age_days, "day") + " old, ";
+  return fmt::format("{}{} {}", age, finding.overdue ? "overdue since" : "due",
+                     date_of(finding.due));
 }
 
 std::string one_line(std::string_view text) {

@@ -66,6 +66,10 @@ std::optional<RunRecord> record_of_last_run(const fs::path& folder) {
   return record && record->started == started ? record : std::nullopt;
 }
 
+TargetIdentity unrecorded_target(const fs::path& folder) {
+  return {.name = printable(StoredStatistics(folder).text("afl_banner")), .label = "unknown"};
+}
+
 std::vector<fs::path> finding_folders(const fs::path& folder) {
   std::vector<fs::path> folders;
   std::error_code absent;

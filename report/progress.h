@@ -15,6 +15,9 @@ RunSummary summarise_run(const fs::path& folder, const RunRecord* record);
 /// The record in `folder`, if it is that of the run which wrote fuzzer_stats.
 std::optional<RunRecord> record_of_last_run(const fs::path& folder);
 
+/// For a run without a record: its name, and the label "unknown".
+TargetIdentity unrecorded_target(const fs::path& folder);
+
 /// In order of name.
 std::vector<fs::path> finding_folders(const fs::path& folder);
 

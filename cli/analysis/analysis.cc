@@ -9,7 +9,6 @@
 #include "cli/analysis/fuzzed_target.h"
 #include "cli/analysis/guest_programs.h"
 #include "cli/run_output.h"
-#include "fuzzer/statistics_files.h"
 #include "report/json_files.h"
 #include "report/phrases.h"
 #include "report/progress.h"
@@ -91,8 +90,7 @@ class Analysis {
     if (target_) manifest_ = manifest_of(*target_);
     report_.run = summarise_run(folder_, record());
     report_.progress = read_progress(folder_, kReportedProgressPoints);
-    report_.target =
-        record_ ? record_->target : TargetIdentity{StoredStatistics(folder_).text("afl_banner")};
+    report_.target = record_ ? record_->target : unrecorded_target(folder_);
     report_.versions = {record_ ? record_->reprise_version : "", REPRISE_VERSION};
 
     report_.policy = arguments.applied_to(manifest_ ? manifest_->report

@@ -10,17 +10,20 @@ namespace reprise {
 namespace {
 
 constexpr size_t kLaneColours = 6;
+constexpr size_t kMostWideLanes = 3;
+constexpr size_t kLeastLanePixels = 150;
 
 Markup stack_table(const Stack& stack, const CodeCoverage& coverage) {
   Markup rows;
   for (size_t i = 0; i < stack.size(); ++i) {
     const Frame& frame = stack[i];
     const std::string place = frame.line != 0 ? short_location(frame) : frame.module;
-    rows += markup(R"(<tr><td class=faint>{}<td class=wide><code>{}</code>{}<td title="{}">{}
+    rows +=
+        markup(R"(<tr><td class=faint>{}<td class=wide><code>{}</code> <span title="{}">{}</span>{}
 )",
-                   i, function_text(frame),
-                   frame.inlined ? markup(" <small>inlined</small>") : Markup(), frame_place(frame),
-                   source_link(coverage, frame.file, frame.line, place));
+               i, function_text(frame), frame_place(frame),
+               source_link(coverage, frame.file, frame.line, place),
+               frame.inlined ? markup(" <small>inlined</small>") : Markup());
   }
   return rows.empty() ? Markup() : markup("<table class=stack>{}</table>", rows);
 }
@@ -69,8 +72,14 @@ Markup lanes_table(const std::vector<Stint>& timeline) {
   }
   if (tasks.size() < 2 && std::ranges::none_of(timeline, &Stint::notable)) return {};
   Markup rows = markup("<tr><th class=when>Virtual time");
-  for (size_t i = 0; i < tasks.size(); ++i)
-    rows += markup("<th class='lane c{}'>{}", i % kLaneColours, tasks[i]);
+  const bool has_race = std::ranges::any_of(timeline, &Stint::notable);
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    const bool takes_part = std::ranges::any_of(
+        timeline, [&](const Stint& stint) { return stint.notable && stint.task == tasks[i]; });
+    const bool is_narrow = has_race && !takes_part && tasks.size() > kMostWideLanes;
+    rows +=
+        markup("<th class='lane c{} {}'>{}", i % kLaneColours, is_narrow ? "narrow" : "", tasks[i]);
+  }
   for (const Stint& stint : timeline) {
     Markup steps;
     for (const std::string& step : stint.steps)
@@ -87,7 +96,8 @@ Markup lanes_table(const std::vector<Stint>& timeline) {
         rows += markup("<div>{}</div>", steps.empty() ? markup("<p>runs</p>") : steps);
     }
   }
-  return markup("<table class=lanes>{}</table>", rows);
+  return markup("<table class=lanes style='min-width:{}px'>{}</table>",
+                (tasks.size() + 1) * kLeastLanePixels, rows);
 }
 
 Markup preformatted(const std::string& text) {
@@ -97,8 +107,9 @@ Markup preformatted(const std::string& text) {
 }  // namespace
 
 Markup finding_page(const ReportedFinding& finding, const Report& report) {
-  Markup page = markup(R"(<nav><a href="#overview">Overview</a> / {}</nav><h1>{} {}</h1>)",
-                       finding.id, badge(finding.classification.severity), finding.summary);
+  Markup page = markup(R"(<nav><a href="#overview">Overview</a> / {}</nav><h1>{} {} {}</h1>)",
+                       finding.id, badge(finding.classification.severity),
+                       badge(status_name(finding.status)), finding.summary);
   if (!finding.folder.empty())
     page += markup("<p><kbd>reprise replay {}</kbd></p>", finding.folder);
   const Markup lanes = panel("Which task ran when", lanes_table(finding.timeline));

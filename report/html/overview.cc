@@ -89,15 +89,14 @@ Markup coverage_tables(const CodeCoverage& coverage) {
   Markup tables = markup("<p id=coverage-kind>{}</p>", coverage_sentence(coverage));
   Markup rows;
   const size_t folder_size = coverage.files.empty() ? 0 : common_folder(coverage.files).size();
+  const bool is_mixed = std::ranges::any_of(coverage.files, &FileCoverage::exact);
   for (const FileCoverage& file : coverage.files) {
     Covered functions;
     for (const FunctionCoverage& function : file.functions) functions.count(function.calls != 0);
-    rows +=
-        markup("<tr><td class=wide>{}{}{}{}{}\n",
-               source_link(coverage, file.path, 0, file.path.substr(folder_size)),
-               file.exact || coverage.kind != "debug-info" ? Markup()
-                                                           : markup(" <small>approximate</small>"),
-               share_cell(file.lines), share_cell(file.branches), share_cell(functions));
+    rows += markup("<tr><td class=wide>{}{}{}{}{}\n",
+                   source_link(coverage, file.path, 0, file.path.substr(folder_size)),
+                   file.exact || !is_mixed ? Markup() : markup(" <small>approximate</small>"),
+                   share_cell(file.lines), share_cell(file.branches), share_cell(functions));
   }
   if (!rows.empty())
     tables += markup("<table><tr><th>File<th>Lines<th>Branches<th>Functions\n{}</table>", rows);

@@ -26,7 +26,7 @@ code, kbd, pre, .listing { font: 12.5px/1.55 var(--mono); tab-size: 4; }
 kbd { background: var(--panel); border: 1px solid var(--rule); border-radius: 6px; padding: 5px 10px; }
 pre { margin: 0; padding: 4px 16px 14px; }
 
-header { background: #171d2d; color: #fff; }
+header { background: #171d2d; color: #fff; position: sticky; top: 0; z-index: 1; }
 header div, main { max-width: 1160px; margin: auto; padding: 12px 24px; }
 header div { display: flex; flex-wrap: wrap; gap: 4px 24px; align-items: baseline; }
 header a, header time { color: #b9c3dc; }
@@ -37,7 +37,7 @@ header .badge { --tone: #c3d4ff; }
 main { display: none; scroll-margin-top: 100vh; padding-bottom: 48px; }
 main:target, main:has(:target), body:not(:has(:target)) #overview { display: block; }
 @supports not selector(:has(a)) { main { display: block; scroll-margin-top: 0; } }
-@media print { main:not(.source) { display: block; break-after: page; } }
+@media print { main:not(.source) { display: block; break-after: page; } header { position: static; } }
 h1 { font-size: 21px; line-height: 1.35; margin: 10px 0 14px; overflow-wrap: anywhere; }
 h2 { font-size: 14px; margin: 0; padding: 12px 16px 6px; }
 .note { border-left: 3px solid var(--warn); padding: 2px 12px; overflow-wrap: anywhere; }
@@ -66,6 +66,7 @@ tr + tr { border-top: 1px solid var(--rule); }
 .facts td { white-space: pre-line; }
 .closed .wide a { color: var(--faint); }
 .stack td { padding-block: 3px; }
+.stack code { margin-right: 12px; }
 .bar { display: inline-block; width: 64px; height: 7px; border-radius: 4px; background: var(--rule);
   overflow: hidden; margin-right: 4px; }
 .bar i { display: block; height: 100%; background: var(--good); }
@@ -101,13 +102,15 @@ svg text { fill: var(--faint); font-size: 11px; }
 .lanes tr { border: 0; }
 .c0 { --lane: #3b74e0; } .c1 { --lane: #14a08a; } .c2 { --lane: #9a5be0; }
 .c3 { --lane: #d9822b; } .c4 { --lane: #d04f9b; } .c5 { --lane: #6f9a25; }
-.when { width: 112px; color: var(--faint); }
+.when { width: 120px; color: var(--faint); }
 .lane { white-space: normal; overflow-wrap: anywhere; }
-th.lane { width: 230px; color: var(--lane); font-weight: 600; }
+th.lane { color: var(--lane); font-weight: 600; }
 td.lane { padding: 2px 8px; background: linear-gradient(var(--rule), var(--rule)) 9px 0 / 2px 100% no-repeat; }
 .lane div { border-left: 4px solid var(--lane); border-radius: 0 6px 6px 0; padding: 4px 10px;
   background: color-mix(in srgb, var(--lane) 10%, var(--panel)); }
-.lanes p { margin: 0; font-size: 13px; }
+.narrow { width: 138px; }
+.lanes p { margin: 0; font-size: 12.5px; line-height: 1.35; }
+.lanes p + p { margin-top: 6px; }
 .lanes .conflict { color: var(--ink); }
 .lanes .trigger { color: var(--warn); font-weight: 600; }
 .lanes .fails { color: var(--bad); font-weight: 600; }

@@ -56,7 +56,8 @@ def native(output, tmp_path_factory) -> str:
         int main(int argc, char** argv) {
           static char input[1 << 20];
           LLVMFuzzerInitialize(&argc, &argv);
-          while (*++argv) LLVMFuzzerTestOneInput(input, fread(input, 1, 1 << 20, fopen(*argv, "r")));
+          while (*++argv)
+            LLVMFuzzerTestOneInput(input, fread(input, 1, 1 << 20, fopen(*argv, "r")));
         }""")
 
     def run(*command) -> str:
@@ -65,7 +66,16 @@ def native(output, tmp_path_factory) -> str:
         return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
     flags = ["-fprofile-instr-generate", "-fcoverage-mapping", "--no-system-header-prefix=jsmn.h"]
-    run("clang-19", *flags, "-mllvm", "-runtime-counter-relocation", SOURCE, "main.c", "-o", "native")
+    run(
+        "clang-19",
+        *flags,
+        "-mllvm",
+        "-runtime-counter-relocation",
+        SOURCE,
+        "main.c",
+        "-o",
+        "native",
+    )
     run("./native", *(output / "queue").iterdir())
     run("llvm-profdata-19", "merge", "raw", "-o", "merged")
     export = ["llvm-cov-19", "export", "native", "-instr-profile=merged", "-format=lcov"]
@@ -89,7 +99,9 @@ def test_every_count_agrees_with_llvm_cov(output, native):
     ]:
         total = sum(count for [count] in records(native, key).values())
         assert coverage[measure][field] == total
-        assert sum(f[measure][field] for file in coverage["files"] for f in file["functions"]) == total
+        assert (
+            sum(f[measure][field] for file in coverage["files"] for f in file["functions"]) == total
+        )
 
 
 def test_the_report_says_where_the_fuzzer_is_stuck(output):

@@ -10,7 +10,8 @@ HEAD = "static void* close_session"
 # It moves every address and every line, and those within the racing function too.
 UNRELATED = {
     HEAD: "static volatile int calls[4];\n"
-    "__attribute__((noinline)) static void note_call(int which) { calls[which % 4] += 1; }\n\n" + HEAD,
+    "__attribute__((noinline)) static void note_call(int which) { calls[which % 4] += 1; }\n\n"
+    + HEAD,
     CHECK: "  for (int i = 0; i < 3; ++i) note_call(i);\n  calls[3] = calls[2];\n" + CHECK,
 }
 FIX = {CHECK + USE: "  struct session* own = current;\n  if (own != NULL) own->requests += 1;\n"}

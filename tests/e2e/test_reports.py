@@ -17,7 +17,7 @@ from browser import Browser
 
 SOURCE = Path(__file__).parent / "programs/five_bugs.c"
 NAME = "five<i id=injected>&|`"
-MARKUP = '<img src=x id=injected>"\']]>&amp; [a](http://x.test) {0} `` \\| @user www.x.test'
+MARKUP = "<img src=x id=injected>\"']]>&amp; [a](http://x.test) {0} `` \\| @user www.x.test"
 HOSTILE = MARKUP.encode() + b"\x1b[2J\x9b\xc2\x9b\xff\xe2\x80\xae\xef\xbf\xbf\r\n```\n# <script>"
 ESCAPED = MARKUP + r"\x1b[2J\x9b\xc2\x9b\xff\xe2\x80\xae\xef\xbf\xbf\x0d"
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e\ufffd\uffff]")
@@ -41,7 +41,9 @@ def run_seeds(reprise, target, folder: Path, inputs: list[bytes], expect) -> Pat
     for number, data in enumerate(inputs):
         (folder / "seeds" / f"{number:03}").write_bytes(data)
     output = folder / "out"
-    reprise("fuzz", target, "-i", folder / "seeds", "-o", output, "--runs", len(inputs), expect=expect)
+    reprise(
+        "fuzz", target, "-i", folder / "seeds", "-o", output, "--runs", len(inputs), expect=expect
+    )
     return output
 
 
@@ -89,10 +91,14 @@ def test_500_crashing_inputs_become_5_findings(reprise, output, tmp_path):
     for finding in findings.values():
         assert finding["status"] == "new"
         assert finding["replay"] == {"runs": 10, "reproduced": 10, "same_digest": 10}
-        assert finding["minimized"] and finding["input_bytes"] == 3 < finding["original_input_bytes"]
+        assert (
+            finding["minimized"] and finding["input_bytes"] == 3 < finding["original_input_bytes"]
+        )
         stored = json.loads((copy / finding["folder"] / "finding.json").read_bytes())
         assert (stored["severity"], stored["cwe"]) == (finding["severity"], finding["cwe"])
     assert (report["counts"]["crashes"], report["counts"]["logic"]) == (4, 1)
+
+    assert "overflow(data)" in " ".join(place["source_line"] for place in report["coverage"]["stuck"])
 
     overflow = findings["o"]
     assert len(overflow["duplicates"]) == 1, "the same store, where it meets unmapped memory"
@@ -140,7 +146,9 @@ def test_the_html_report_leads_to_a_finding_and_its_source(output, tmp_path):
         browser.click_link("invariant")
         assert "# <script>" in browser.visible_text()
         assert browser.value("document.querySelectorAll('#injected, script, img').length") == 0
-        assert browser.value("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
+        assert browser.value(
+            "[...document.links].every(a => document.getElementById(a.hash.slice(1)))"
+        )
         methods = [event.get("method") for event in browser.events]
         assert methods.count("Network.requestWillBeSent") == 1
         assert "Log.entryAdded" not in methods
@@ -231,7 +239,9 @@ def test_hangs_are_confirmed_and_leaks_are_found(reprise, target, tmp_path):
     reprise("analyze", output, "--leaks", expect=77)
     report = read_report(output)
     found = {f["site"]["function"]: f for f in report["findings"]}
-    assert {name: (f["status"], f["category"], f["severity"], f["cwe"]) for name, f in found.items()} == {
+    assert {
+        name: (f["status"], f["category"], f["severity"], f["cwe"]) for name, f in found.items()
+    } == {
         "count_for_ever": ("new", "hang", "P2", "CWE-835"),
         "count_to": ("slow", "hang", "P2", "CWE-835"),
         "leak": ("new", "memory", "P2", "CWE-401"),
@@ -241,7 +251,9 @@ def test_hangs_are_confirmed_and_leaks_are_found(reprise, target, tmp_path):
     assert (report["counts"]["hangs"], report["timing"]["slow_count"]) == (1, 1)
 
     reprise("regress", "add", output / found["leak"]["folder"], "--regressions", tmp_path / "kept")
-    [kept] = reprise("regress", "run", target, "--regressions", tmp_path / "kept", "--json", expect=77).lines
+    [kept] = reprise(
+        "regress", "run", target, "--regressions", tmp_path / "kept", "--json", expect=77
+    ).lines
     assert kept["status"] == "open"
 
 

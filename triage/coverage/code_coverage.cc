@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
+#include "triage/coverage/stuck_places.h"
 #include "triage/fault_site.h"
 #include "triage/report_text.h"
-#include "triage/source_text.h"
 
 namespace reprise {
 namespace {
-
-constexpr size_t kMostStuckPlaces = 20;
 
 /// A pattern matches the whole path, or its end from any slash.
 bool is_excluded(const std::string& path, const std::vector<std::string>& patterns) {
@@ -19,60 +17,6 @@ bool is_excluded(const std::string& path, const std::vector<std::string>& patter
     return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ||
            ::fnmatch(("*/" + pattern).c_str(), path.c_str(), 0) == 0;
   });
-}
-
-/// Each stretch of lines that never ran, in a function that did, is put down to the nearest branch
-/// above it that has a way never taken, or else to the last line that ran.
-std::vector<StuckPlace> stuck_places_in(const FileCoverage& file) {
-  std::map<uint32_t, StuckPlace> places;
-  auto next_function = file.functions.begin();
-  const FunctionCoverage* function = nullptr;
-  uint32_t last_run = 0;
-  std::vector<uint32_t> open_branches;
-  StuckPlace* blamed = nullptr;
-  for (const auto& [line, count] : file.line_counts) {
-    for (; next_function != file.functions.end() && next_function->line <= line; ++next_function) {
-      function = &*next_function;
-      last_run = 0;
-      open_branches.clear();
-      blamed = nullptr;
-    }
-    if (function == nullptr || function->calls == 0) continue;
-    if (count != 0) {
-      const Covered ways = file.branches_on(line);
-      if (ways.covered < ways.total) open_branches.push_back(line);
-      last_run = line;
-      blamed = nullptr;
-    } else if (blamed != nullptr) {
-      ++blamed->lines_behind;
-    } else if (last_run != 0) {
-      const uint32_t gate = open_branches.empty() ? last_run : open_branches.back();
-      if (!open_branches.empty()) open_branches.pop_back();
-      blamed = &places.try_emplace(gate, StuckPlace{file.path, gate, function->name}).first->second;
-      ++blamed->lines_behind;
-    }
-  }
-  std::vector<StuckPlace> list;
-  list.reserve(places.size());
-  for (auto& [line, place] : places) list.push_back(std::move(place));
-  return list;
-}
-
-std::vector<StuckPlace> stuck_places(const std::vector<FileCoverage>& files) {
-  std::vector<StuckPlace> places;
-  for (const FileCoverage& file : files) {
-    std::ranges::move(stuck_places_in(file), std::back_inserter(places));
-  }
-  std::ranges::sort(places, [](const StuckPlace& a, const StuckPlace& b) {
-    return std::tie(b.lines_behind, a.file, a.line) < std::tie(a.lines_behind, b.file, b.line);
-  });
-  places.resize(std::min(places.size(), kMostStuckPlaces));
-  for (StuckPlace& place : places) {
-    for (const SourceLine& line : source_around({.file = place.file, .line = place.line}, 0)) {
-      place.source_line = without_blanks(line.text);
-    }
-  }
-  return places;
 }
 
 }  // namespace
@@ -111,7 +55,7 @@ CodeCoverage summarise_coverage(std::vector<FileCoverage> files,
   } else if (!coverage.programs.empty()) {
     coverage.kind = "blocks";
   }
-  coverage.stuck = stuck_places(coverage.files);
+  coverage.stuck = find_stuck_places(coverage.files);
   return coverage;
 }
 
