@@ -2,10 +2,12 @@
 
 #include <charconv>
 
+#include "model/input_table.h"
+
 namespace reprise {
 namespace {
 
-std::vector<double> activity_priors() {
+std::vector<double> activity_priors(const TargetSettings& target) {
   std::vector<double> priors(static_cast<size_t>(Activity::seed));
   const auto set = [&](Activity activity, double prior) {
     priors[static_cast<size_t>(activity)] = prior;
@@ -22,6 +24,11 @@ std::vector<double> activity_priors() {
   set(Activity::fault, 6);
   set(Activity::entropy, 0.1);
   set(Activity::custom, 8);
+  if (target.input_spec == kScriptInputSpec) {
+    // Havoc stands in for the activities on bytes, and a new script is well formed and short.
+    set(Activity::havoc, 24);
+    set(Activity::generate, 20);
+  }
   return priors;
 }
 
@@ -49,7 +56,7 @@ Search::Search(SearchOptions options, const OutputFolder& folder)
       rng_(options_.random_seed),
       corpus_(!options_.feedback),
       inputs_(options_.model, std::move(options_.dictionary), options_.target.max_input_bytes),
-      activities_(activity_priors()) {
+      activities_(activity_priors(options_.target)) {
   if (options_.target.fault_files.empty()) {
     std::erase(options_.target.faults, REPRISE_TRUNCATE_FILE);
     std::erase(options_.target.faults, REPRISE_CORRUPT_FILE);

@@ -62,9 +62,15 @@ class ScriptEditor {
     const Script donor = valid_lines(other);
     if (donor.empty()) return edit();
     const size_t first = rng_.one_in(2) ? 0 : rng_.below(donor.size());
-    const size_t end = rng_.one_in(2) ? donor.size() : rng_.between(first + 1, donor.size());
+    const size_t end =
+        rng_.one_in(4) ? donor.size() : std::min<size_t>(first + rng_.between(1, 3), donor.size());
     size_t at = some_gap();
     for (size_t i = first; i < end; ++i) insert(at++, donor[i]);
+  }
+
+  /// Scripts would otherwise only grow, with lines that do nothing but take time.
+  void maybe_cut_short() {
+    if (lines_.size() > 3 && rng_.one_in(3)) lines_.resize(rng_.between(1, lines_.size() - 1));
   }
 
   Bytes finish() {
@@ -213,12 +219,13 @@ class ScriptModel : public InputModel {
 
   Bytes generate(const MutationTools& tools) const override {
     ScriptEditor editor(grammar_, tools, {});
-    editor.add_new_lines(tools.rng.between(1, 6));
+    editor.add_new_lines(tools.rng.between(2, 5));
     return editor.finish();
   }
 
   void mutate(Bytes& input, const MutationTools& tools) const override {
     ScriptEditor editor(grammar_, tools, input);
+    editor.maybe_cut_short();
     do editor.edit();
     while (tools.rng.one_in(3));
     input = editor.finish();

@@ -98,6 +98,22 @@ TEST_F(ManifestTest, VariantsFillInVariables) {
   EXPECT_THAT([&] { find_target(file + ":aunt"); }, is_refused_with("did you mean `ant`?"));
 }
 
+TEST_F(ManifestTest, ATargetSetsVariables) {
+  const std::string file = write("set,a=b/target.toml", R"(
+    variables = { more = [], word = "old", memory = 128 }
+    harness.command = ["/bin/x", "{{word}}", "{{more}}"]
+    [variants]
+    first = {}
+    second = { word = "own" })");
+  EXPECT_THAT(find_target(file).harness.command, ElementsAre("/bin/x", "old"));
+  const std::string plain = write("plain/target.toml", read_text_file(file));
+  EXPECT_THAT(find_target(plain + ":second,word=a=b,more=c d").harness.command,
+              ElementsAre("/bin/x", "a=b", "c", "d"));
+  EXPECT_THAT(find_target("vm-transfer,bugs=none").services.at(1).environment.at("BUGS"), "none");
+  EXPECT_THAT([&] { find_target(plain + ",wort=1"); }, is_refused_with("did you mean `word`?"));
+  EXPECT_THAT([&] { find_target(plain + ",memory=1"); }, is_refused_with("no string or list"));
+}
+
 TEST_F(ManifestTest, EveryBundledTargetIsValidAndHasItsOwnName) {
   std::string previous;
   for (const BundledTarget& target : bundled_targets()) {
