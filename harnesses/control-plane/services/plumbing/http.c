@@ -16,7 +16,8 @@ static const struct route* known_routes;
 bool read_header(const char* headers, const char* name, char* value, size_t capacity) {
   const size_t name_size = strlen(name);
   for (const char* line = headers; (line = strchr(line, '\n')) != NULL;) {
-    if (strncasecmp(++line, name, name_size) != 0 || line[name_size] != ':') continue;
+    ++line;
+    if (strncasecmp(line, name, name_size) != 0 || line[name_size] != ':') continue;
     const char* start = line + name_size + 1 + strspn(line + name_size + 1, " ");
     return snprintf(value, capacity, "%.*s", (int)strcspn(start, "\r"), start) < (int)capacity;
   }
@@ -126,8 +127,11 @@ int call_local(int port, const char* line, const char* actor, const char* body, 
   if (kept < 0) {
     kept = socket(AF_INET, SOCK_STREAM, 0);
     const struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
-    /* If this fails, so does the write. */
-    (void)connect(kept, (const struct sockaddr*)&address, sizeof address);
+    if (connect(kept, (const struct sockaddr*)&address, sizeof address) < 0) {
+      close(kept);
+      kept = -1;
+      return 0;
+    }
   }
   char text[kMessageBytes];
   char head[256];
