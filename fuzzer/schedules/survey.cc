@@ -1,6 +1,9 @@
 #include "fuzzer/schedules/survey.h"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
+#include <map>
 
 #include "fuzzer/schedules/fault_choices.h"
 
@@ -20,9 +23,17 @@ constexpr size_t kMaxSurveyedInputBytes = 16 << 10;
 struct Turn {
   uint64_t path = 0;  ///< A hash of the set of its edges.
   std::vector<std::pair<uint64_t, Point>> locks;
+  uint64_t awaited_lock = 0;  ///< What the task was blocked on when the turn began.
+  uint64_t last_site = 0;
+
+  uint64_t lock_at_end() const {
+    const bool is_blocked = last_site == (REPRISE_SITE_SYSCALL | SYS_futex) && !locks.empty();
+    return is_blocked ? locks.back().first : 0;
+  }
 
   bool uses_lock(uint64_t object) const {
-    return std::ranges::any_of(locks, [&](const auto& lock) { return lock.first == object; });
+    return object == awaited_lock ||
+           std::ranges::any_of(locks, [&](const auto& lock) { return lock.first == object; });
   }
 };
 
@@ -92,6 +103,8 @@ void Survey::observe(const Testcase& testcase, const Outcome& outcome,
   Turn previous, current;
   uint32_t turn_number = 1;
   uint32_t role = 0;
+  uint32_t tid = 0;
+  std::map<uint32_t, uint64_t> awaited_locks;
   uint64_t last_edges = 0;  // 16 bits for each of four.
 
   const auto end_turn = [&] {
@@ -104,11 +117,15 @@ void Survey::observe(const Testcase& testcase, const Outcome& outcome,
   };
   for (const Event& event : outcome.events) {
     if (event.kind == REPRISE_EVENT_TASK) {
+      awaited_locks[tid] = current.lock_at_end();
       end_turn();
+      tid = REPRISE_TASK_TID(event.site);
+      current.awaited_lock = awaited_locks[tid];
       role = REPRISE_TASK_ROLE(event.site);
     }
     if (event.kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
     SiteHistory& history = sites.item(histories, event.site);
+    current.last_site = event.site;
     const Point at{event.site, ++history.hits};
     if (event.kind == REPRISE_EVENT_EDGE) {
       last_edges = last_edges << 16 | (mix64(event.site) & 0xffff);

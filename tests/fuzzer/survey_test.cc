@@ -1,6 +1,7 @@
 #include "fuzzer/schedules/survey.h"
 
 #include <gmock/gmock.h>
+#include <sys/syscall.h>
 
 namespace reprise {
 namespace {
@@ -48,6 +49,18 @@ TEST(Survey, SwitchesOnlyWhereTheNextTaskWantsTheSameLock) {
   EXPECT_THAT(survey.next_switch(rng).value().schedule.switches,
               testing::ElementsAre(Switch{{10, 2}}));
   EXPECT_EQ(survey.next_switch(rng), std::nullopt);
+}
+
+TEST(Survey, CountsATaskThatWasBlockedOnTheLock) {
+  Rng rng(1);
+  Survey survey;
+  const Event futex{REPRISE_SITE_SYSCALL | SYS_futex, REPRISE_EVENT_SYSCALL, 0};
+  survey.observe({},
+                 outcome_with({turn_of(2), lock_at(11, 7), futex, turn_of(3), turn_of(1),
+                               lock_at(10, 7), turn_of(2), edge_at(1)}),
+                 {}, rng);
+  EXPECT_THAT(survey.next_switch(rng).value().schedule.switches,
+              testing::ElementsAre(Switch{{10, 1}}));
 }
 
 }  // namespace
