@@ -47,7 +47,9 @@ class Bench:
         text = (output / "fuzzer_stats").read_text()
         figures = dict(re.findall(r"^(\w+) *: *(\d+)$", text, re.MULTILINE))
         runs = int(figures["runs_to_finding"]) or int(figures["execs_done"])
-        return Campaign(runs, int(figures["run_time"]), sorted(output.glob("findings/*/finding.json")))
+        return Campaign(
+            runs, int(figures["run_time"]), sorted(output.glob("findings/*/finding.json"))
+        )
 
     def exact_replays(self, record: Path, count: int) -> int:
         recorded = json.loads(record.read_text())
