@@ -62,7 +62,8 @@ int LLVMFuzzerInitialize(void) {
 
 static void take_step(uint8_t step, uint8_t amount, const uint8_t* bytes) {
   if (step == 's') send_through_tunnel(amount * kUnitBytes + 1);
-  if (step == 'w' && (seconds += amount) <= kMostSeconds) sleep(amount);
+  if (step == 'w') seconds += amount;
+  if (step == 'w' && seconds <= kMostSeconds) sleep(amount);
   if (step == 'f') send(wire, bytes, amount, 0);
   if (step == 'd') set_device(bytes, amount);
   if (step == 'p') set_peer(0, bytes, amount);
