@@ -12,9 +12,9 @@ namespace reprise {
 namespace {
 
 bool is_runtime_function(const ElfSymbol& symbol) {
-  constexpr std::string_view kMarks[] = {"__asan",      "__lsan",      "__msan",
-                                         "__ubsan",     "__sanitizer", "__interception",
-                                         "interceptor", "Interceptors"};
+  constexpr std::string_view kMarks[] = {"__asan",      "__lsan",       "__msan",
+                                         "__ubsan",     "__sanitizer",  "__interception",
+                                         "interceptor", "Interceptors", "ioctl_table_fill"};
   return symbol.type == STT_FUNC && std::ranges::any_of(kMarks, [&](std::string_view mark) {
            return symbol.name.find(mark) != std::string_view::npos;
          });

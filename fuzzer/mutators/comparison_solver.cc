@@ -1,5 +1,6 @@
 #include "fuzzer/mutators/comparison_solver.h"
 
+#include "fuzzer/mutators/blended_operands.h"
 #include "fuzzer/mutators/length_field.h"
 
 namespace reprise {
@@ -94,6 +95,11 @@ ComparisonNotes ComparisonSolver::study(ByteView input, size_t focus,
     find_replacements(comparisons[i], {input, focus, OperandSearch::kMostMatches}, found);
     if (i + kFinalComparisons >= comparisons.size()) continue;
     for (; next < found.size(); ++next) found[next].doubt += 2;
+  }
+  // That takes a run for each guess at the place, so only what ended the run is worth it.
+  for (size_t back = 1; back <= std::min(kFinalComparisons, comparisons.size()); ++back) {
+    if (find_blended_replacements(comparisons[comparisons.size() - back], input, focus, found))
+      break;
   }
   if (!comparisons.empty()) {
     found.push_back(padding_for(input, rng));

@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 JSMN = ROOT / "harnesses/jsmn"
@@ -28,9 +31,49 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 """
 
+# The compiler folds the CRC's last inversion into the comparison with the stored value.
+STORED_CRC = r"""
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  if (size < 40) return 0;
+  uint64_t constant;
+  uint32_t stored, crc = ~0U;
+  memcpy(&constant, data, 8);
+  memcpy(&stored, data + size - 4, 4);
+  if (constant != 0x9d3c5a71e2b4f806 || memcmp(data + 8, "Vq7#mZ0p-Lk2@xYw", 16) != 0) return 0;
+  for (size_t i = 0; i < size - 4; ++i) {
+    crc ^= data[i];
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  if (stored == ~crc) abort();
+  return 0;
+}
+"""
+
+LINES = r"""
+#include <reprise.h>
+
+int main(void) {
+  size_t size = 0;
+  const uint8_t* data = reprise_snapshot(&size);
+  for (size_t at = 0, length = 0; at < size; ++at, ++length) {
+    if (data[at] != '\n') continue;
+    reprise_feature(length % 16);
+    length = 0;
+    size = reprise_boundary(at + 1);
+  }
+  reprise_done();
+}
+"""
+
 
 def verdicts_in(output):
-    return [json.loads(path.read_text())["verdict"] for path in output.glob("findings/*/finding.json")]
+    return [
+        json.loads(path.read_text())["verdict"] for path in output.glob("findings/*/finding.json")
+    ]
 
 
 def test_a_custom_mutator_makes_every_input(reprise, compile_harness, tmp_path):
@@ -47,9 +90,12 @@ def test_a_custom_mutator_makes_every_input(reprise, compile_harness, tmp_path):
     assert int(result.stderr.split(" of its own strings")[0].split()[-1]) < 150
 
 
-def test_a_keyword_comes_from_the_program(reprise, compile_harness, tmp_path):
+@pytest.mark.parametrize("source", [HASHED_KEYWORD, STORED_CRC], ids=["keyword", "crc"])
+def test_what_no_comparison_spells_out_falls_from_no_seeds(
+    reprise, compile_harness, tmp_path, source
+):
     limits = ["--seed", 1, "--runs", 5000, "--until-finding"]
-    reprise("fuzz", compile_harness(HASHED_KEYWORD), "-o", tmp_path, *limits, expect=FOUND)
+    reprise("fuzz", compile_harness(source), "-o", tmp_path, *limits, expect=FOUND)
     assert verdicts_in(tmp_path) == ["crash"]
 
 
@@ -73,7 +119,13 @@ def test_corpora_go_to_and_from_afl_and_libfuzzer_as_they_are(reprise, tmp_path)
 
     native("afl-clang-fast", "-fsanitize=fuzzer", JSMN / "harness.c", "-o", tmp_path / "for-afl")
     command = ["afl-fuzz", "-i", ours / "queue", "-o", afl, "-s", 1, "-E", 3000, "-G", 4096]
-    quiet = ["NO_UI", "SKIP_CPUFREQ", "NO_AFFINITY", "DISABLE_TRIM", "I_DONT_CARE_ABOUT_MISSING_CRASHES"]
+    quiet = [
+        "NO_UI",
+        "SKIP_CPUFREQ",
+        "NO_AFFINITY",
+        "DISABLE_TRIM",
+        "I_DONT_CARE_ABOUT_MISSING_CRASHES",
+    ]
     native(*command, "--", tmp_path / "for-afl", **{f"AFL_{name}": "1" for name in quiet})
     assert contents(afl / "default/queue") > sent - {b""}
 
@@ -88,3 +140,21 @@ def test_corpora_go_to_and_from_afl_and_libfuzzer_as_they_are(reprise, tmp_path)
     expected = theirs | contents(JSMN / "seeds")
     reprise("fuzz", "jsmn", "-i", afl, "-i", libfuzzer, "-o", back, "--runs", len(expected) + 200)
     assert {path.read_bytes() for path in back.glob("queue/*orig:*")} == expected
+
+
+def test_incremental_snapshots_change_nothing_that_is_found(reprise, compile_harness, tmp_path):
+    harness = compile_harness(LINES)
+    (tmp_path / "seed").write_text("".join(f"line {number}\n" for number in range(20)))
+
+    def campaign(name, *options):
+        arguments = ["-i", tmp_path / "seed", "-o", tmp_path / name, "--seed", 1, "--runs", 600]
+        log = reprise("fuzz", harness, *arguments, *options, env={"REPRISE_LOG": "debug"}).stderr
+        share = float(re.findall(r'"incremental_share": ([\d.]+)', log)[0])
+        return {path.name: path.read_bytes() for path in tmp_path.glob(f"{name}/queue/*")}, share
+
+    queue, share = campaign("incremental")
+    root_queue, root_share = campaign("root", "--no-incremental")
+    assert share > 0.2
+    assert root_share == 0
+    assert len(queue) > 5
+    assert queue == root_queue

@@ -26,6 +26,19 @@ TEST(InputPuzzles, ConstantThenStringThenChecksum) {
       2'000);
 }
 
+TEST(InputPuzzles, ChecksumsThatAreBlendedWithTheStoredValue) {
+  expect_solved(
+      [](PuzzleRun& run) {
+        const ByteView in = run.input;
+        if (!run.at_least(in.size(), 40)) return;
+        const uint32_t stored = __builtin_bswap32(load<uint32_t>(&in[13]));
+        if (!run.equals(stored ^ puzzle_checksum(in.first(13)), UINT32_MAX, 4)) return;
+        const uint32_t sum = load<uint32_t>(&in[24]) + puzzle_checksum(in.first(24));
+        if (run.equals(sum, 0, 4)) run.fail();
+      },
+      10'000);
+}
+
 TEST(InputPuzzles, MagicValuesBehindAChecksum) {
   expect_solved(
       [](PuzzleRun& run) {
