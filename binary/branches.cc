@@ -109,9 +109,10 @@ std::vector<Branch> BranchFinder::branches_in(const ElfSymbol& function) const {
   std::set<uint64_t> hooks;
   for (const Branch& branch : branches) {
     const std::array arms = {hook_of(branch.arms[0]), hook_of(branch.arms[1])};
+    // Both ways of a jump inside a hook lead to the same edge.
+    if (arms[0] == 0 || arms[1] == 0 || arms[0] == arms[1]) continue;
     // The compiler may copy a jump into the slow path of a hook before it.
-    if (arms[0] == 0 || arms[1] == 0 || (hooks.contains(arms[0]) && hooks.contains(arms[1])))
-      continue;
+    if (hooks.contains(arms[0]) && hooks.contains(arms[1])) continue;
     hooks.insert(arms.begin(), arms.end());
     own.push_back({branch.address, arms, true});
   }

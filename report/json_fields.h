@@ -27,14 +27,14 @@ struct FieldReader {
 };
 
 /// Defines both directions from one list of fields.
-#define JSON_STRUCT(Type, ...)                                \
-  inline void to_json(StoredJson& json, const Type& self) {   \
-    const FieldWriter visit{json};                            \
-    __VA_ARGS__;                                              \
-  }                                                           \
-  inline void from_json(const StoredJson& json, Type& self) { \
-    const FieldReader visit{json};                            \
-    __VA_ARGS__;                                              \
+#define JSON_STRUCT(Type, ...)                                                      \
+  inline void to_json(StoredJson& json, const Type& self) {                         \
+    const FieldWriter visit{json};                                                  \
+    __VA_ARGS__;                                                                    \
+  }                                                                                 \
+  inline void from_json(const StoredJson& json, std::type_identity_t<Type>& self) { \
+    const FieldReader visit{json};                                                  \
+    __VA_ARGS__;                                                                    \
   }
 #define FIELD(name) visit(#name, self.name)
 

@@ -214,7 +214,7 @@ std::string format_stints(const std::vector<Stint>& stints) {
     if (stint.task.empty()) prefix = fmt::format("{:>15}", "...");
     if (stint.steps.empty()) text += prefix + "  runs\n";
     for (const std::string& step : stint.steps) {
-      text += prefix + "  " + step + "\n";
+      text += fmt::format("{}  {}\n", prefix, step);
       prefix.assign(prefix.size(), ' ');
     }
   }
