@@ -39,6 +39,7 @@ class FindingReview {
   std::vector<ReportedFinding> run() {
     std::vector<ReportedFinding> current;
     std::vector<Precedent> precedents;
+    precedents.reserve(options_.kept.size());
     // First, because they have all of their inputs.
     for (const KeptFinding& kept : options_.kept) precedents.push_back(precedent_of(kept));
     for (const Baseline& baseline : options_.baselines) add_precedents(baseline, precedents);
