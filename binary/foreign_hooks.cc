@@ -15,12 +15,12 @@ namespace {
 constexpr uint8_t kCallOpcode = 0xe8;
 constexpr int kMaxScopeDepth = 256;
 
-struct CodeRange {
+struct HookRange {
   uint64_t start;
   uint64_t end;
 };
 
-void add_code_ranges(Dwarf_Die& die, std::vector<CodeRange>& ranges) {
+void add_code_ranges(Dwarf_Die& die, std::vector<HookRange>& ranges) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
@@ -52,21 +52,21 @@ class ForeignHookFinder {
   void search_scope(Dwarf_Die& scope, int depth) {
     for_each_child(scope, depth, [&](Dwarf_Die& die) {
       if (dwarf_tag(&die) != DW_TAG_subprogram) return search_scope(die, depth + 1);
-      std::vector<CodeRange> code;
+      std::vector<HookRange> code;
       add_code_ranges(die, code);
       // The linker leaves the functions that it discards outside the text.
-      std::erase_if(code, [&](CodeRange range) { return !is_in_text(range); });
+      std::erase_if(code, [&](HookRange range) { return !is_in_text(range); });
       if (code.empty() || !is_declared_in_foreign_file(die)) return;
-      std::vector<CodeRange> own;
+      std::vector<HookRange> own;
       add_own_inlined_code(die, 0, own);
-      for (const CodeRange range : code) search_code(range, own);
+      for (const HookRange range : code) search_code(range, own);
     });
   }
 
   std::vector<uint64_t> found() && { return std::move(found_); }
 
  private:
-  bool is_in_text(CodeRange range) const {
+  bool is_in_text(HookRange range) const {
     return text_.address <= range.start && range.start < range.end &&
            range.end - text_.address <= text_.contents.size();
   }
@@ -76,7 +76,7 @@ class ForeignHookFinder {
     return file != nullptr && is_foreign_(file);
   }
 
-  void add_own_inlined_code(Dwarf_Die& scope, int depth, std::vector<CodeRange>& own) const {
+  void add_own_inlined_code(Dwarf_Die& scope, int depth, std::vector<HookRange>& own) const {
     for_each_child(scope, depth, [&](Dwarf_Die& die) {
       if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && !is_declared_in_foreign_file(die)) {
         add_code_ranges(die, own);
@@ -86,12 +86,12 @@ class ForeignHookFinder {
     });
   }
 
-  void search_code(CodeRange range, const std::vector<CodeRange>& own) {
+  void search_code(HookRange range, const std::vector<HookRange>& own) {
     for (uint64_t address = range.start; address < range.end;) {
       const ByteView code = text_.contents.subspan(address - text_.address);
       const size_t length = instruction_length(code);
       if (length == 0) return;
-      const auto holds_it = [&](CodeRange part) {
+      const auto holds_it = [&](HookRange part) {
         return part.start <= address && address < part.end;
       };
       if (code[0] == kCallOpcode && hooks_.contains(address + length + load<int32_t>(&code[1])) &&
