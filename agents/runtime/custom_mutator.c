@@ -45,7 +45,8 @@ static size_t reprise_make_mutant(const struct reprise_mutation_request* request
   return size;
 }
 
-void reprise_answer_with_mutants(const uint8_t* rest) {
+void reprise_answer_with_mutants(const uint8_t* input) {
+  const uint8_t* rest = input;
   REPRISE_HEADER->log_comparisons = 0;
   const struct reprise_mutation_request* request =
       (const void*)reprise_take_part(&rest, sizeof *request);
