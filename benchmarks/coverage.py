@@ -87,8 +87,8 @@ class Parser:
             compilers = ("clang-19", "clang++-19")
         is_cxx = self.source.suffix == ".cc"
         if not program.exists():
-            command = [compilers[is_cxx], *self.flags, *["-std=c++17"] * is_cxx, self.source]
-            run(*command, *flags, "-lm", "-o", program, environment=environment)
+            command = [compilers[is_cxx], *self.flags, *["-std=c++17"] * is_cxx]
+            run(*command, self.source, *flags, "-lm", "-o", program, environment=environment)
         return program
 
     def count_branches(self, corpus: Path) -> tuple[int, int]:
@@ -98,7 +98,7 @@ class Parser:
         if not link.is_symlink():
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(Path("/usr/include") / self.header)
-        counting = ["-O0", "-fprofile-instr-generate", "-fcoverage-mapping", "-I", link.parent]
+        counting = ["-O0", "-fprofile-instr-generate", "-fcoverage-mapping", f"-I{link.parent}"]
         main = self.work / "run_files.o"
         if not main.exists():
             run("clang-19", "-c", ROOT / "benchmarks/run_files.c", "-o", main)
