@@ -126,8 +126,10 @@ Manifest find_target(const std::string& written) {
   const size_t settings = std::min(start_of_settings(written), written.size());
   const std::string target = written.substr(0, settings);
   // A path may have an @ of its own.
-  const bool is_path = is_present(target) || is_present(target.substr(0, target.rfind(':')));
-  const size_t at = is_path ? std::string::npos : target.find('@');
+  const size_t colon = target.rfind(':');
+  const bool has_variant = colon != std::string::npos && is_present(target.substr(0, colon));
+  const size_t at =
+      is_present(target) ? std::string::npos : target.find('@', has_variant ? colon : 0);
   Manifest manifest = manifest_named(target.substr(0, at) + written.substr(settings));
   if (at != std::string::npos) {
     take_programs(target.substr(at + 1), manifest);

@@ -34,6 +34,7 @@ def test_the_profile_needs_only_the_folder(reprise, folder, tmp_path):
         ("formation", "name its folder, as in formation@FOLDER"),
         ("formation@.", "runs form-state, and the folder `.` has no such program"),
         ("formation@.,ignore=one-owner", "the folder `.` has no such program"),
+        (f"{SERVICES.parent}/formation.toml:formation@.", "the folder `.` has no such program"),
         ("jsmn@.", "jsmn takes no @FOLDER"),
     ],
 )
