@@ -52,7 +52,8 @@ void __sanitizer_cov_trace_pc_guard(const uint32_t* guard) {
   const uint32_t counter = *guard;
   if (counter == 0) return;
   reprise_count(counter);
-  if (--REPRISE_HEADER->fuel <= 0 || (REPRISE_HEADER->watch && !reprise_site_is_spent(REPRISE_CALLER))) {
+  if (--REPRISE_HEADER->fuel <= 0 ||
+      (REPRISE_HEADER->watch && !reprise_site_is_spent(REPRISE_CALLER))) {
     reprise_slow_edge(REPRISE_CALLER);
   }
 }
@@ -77,11 +78,11 @@ static inline void reprise_access_unless_spent(unsigned kind, uint64_t site, con
   if (reprise_watching() && !reprise_site_is_spent(site)) reprise_access(kind, site, address);
 }
 
-#define ACCESS_HOOKS(size)                                 \
-  void __sanitizer_cov_load##size(const void* address) {   \
+#define ACCESS_HOOKS(size)                                                     \
+  void __sanitizer_cov_load##size(const void* address) {                       \
     reprise_access_unless_spent(REPRISE_EVENT_READ, REPRISE_CALLER, address);  \
-  }                                                        \
-  void __sanitizer_cov_store##size(const void* address) {  \
+  }                                                                            \
+  void __sanitizer_cov_store##size(const void* address) {                      \
     reprise_access_unless_spent(REPRISE_EVENT_WRITE, REPRISE_CALLER, address); \
   }
 

@@ -98,7 +98,9 @@ def test_500_crashing_inputs_become_5_findings(reprise, output, tmp_path):
         assert (stored["severity"], stored["cwe"]) == (finding["severity"], finding["cwe"])
     assert (report["counts"]["crashes"], report["counts"]["logic"]) == (4, 1)
 
-    assert "overflow(data)" in " ".join(place["source_line"] for place in report["coverage"]["stuck"])
+    assert "overflow(data)" in " ".join(
+        place["source_line"] for place in report["coverage"]["stuck"]
+    )
 
     overflow = findings["o"]
     assert len(overflow["duplicates"]) == 1, "the same store, where it meets unmapped memory"
