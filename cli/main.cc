@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -42,6 +44,11 @@ int report_failure(const std::exception& error, int exit_code) {
 }  // namespace reprise
 
 int main(int argc, char** argv) {
+  // Left alone, these grow to the largest file read, and each worker's heap then keeps as much.
+  constexpr int kKeptHeapBytes = 2 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
+  ::mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
+
   // A closed pipe or socket is then an error at the write, which can name what was lost.
   std::signal(SIGPIPE, SIG_IGN);
   try {
