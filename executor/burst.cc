@@ -9,7 +9,8 @@
 namespace reprise {
 namespace {
 
-static_assert(sizeof(reprise_burst) <= REPRISE_BURST_BYTES);
+constexpr size_t kUsedBurstBytes = sizeof(reprise_burst);
+static_assert(kUsedBurstBytes <= REPRISE_BURST_BYTES);
 static_assert(REPRISE_BURST_PHYSICAL == kLowRamLimit, "it lies in the hole");
 static_assert(offsetof(reprise_burst, inputs) % 16 == 0, "the monitor's stack ends there");
 static_assert(REPRISE_SHARED_PHYSICAL - REPRISE_MONITOR_PHYSICAL ==

@@ -88,7 +88,8 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
     // Many reply codes only mean a long conversation. A few new blocks are mostly an error path,
     // with nothing behind it, and many are a feature. Seeds share theirs, as the first takes most.
     const size_t own_blocks = entry.is_seed ? blocks_per_seed_ : entry.new_blocks;
-    wear /= static_cast<double>(2 + own_blocks + entry.blocks_of_children / 2);
+    const size_t credited_blocks = own_blocks + entry.blocks_of_children / 2;
+    wear /= static_cast<double>(2 + credited_blocks);
   } else if (!uniform_) {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);
