@@ -21,6 +21,9 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 add_subdirectory(agents)
 
+reprise_schemas(reprise_schemas model)
+reprise_schemas(reprise_campaign_schemas campaign -O0)
+
 reprise_layer(base fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd PkgConfig::archive)
 reprise_layer(model reprise_base reprise_schemas reprise_conversation nlohmann_json::nlohmann_json
               PkgConfig::yaml)
@@ -33,14 +36,12 @@ reprise_layer(fuzzer reprise_model)
 reprise_layer(triage reprise_fuzzer reprise_binary)
 reprise_layer(report reprise_triage)
 reprise_layer(debug reprise_triage reprise_executor)
-reprise_layer(cli reprise_debug reprise_report reprise_guest_images CLI11::CLI11)
-
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cc)
-  target_compile_definitions(reprise_cli PUBLIC REPRISE_VERSION="${PROJECT_VERSION}")
-  add_executable(reprise cli/main.cc)
-  target_link_libraries(reprise PRIVATE reprise_cli)
-  add_dependencies(reprise agents)
-endif()
+reprise_layer(campaign reprise_model reprise_campaign_schemas tomlplusplus::tomlplusplus libclang
+              PkgConfig::curl PkgConfig::httplib PkgConfig::crypto PkgConfig::hiredis PkgConfig::pq
+              PkgConfig::sqlite)
+# It waits on other programs, so optimising it would only slow the build.
+target_compile_options(reprise_campaign PRIVATE -O0)
+add_subdirectory(cli)
 
 if(REPRISE_TESTS)
   enable_testing()

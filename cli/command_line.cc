@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <csignal>
+#include <cstdio>
 
 #include "base/error.h"
 
@@ -89,9 +91,7 @@ std::string help_command(const CLI::App& app) {
   return app.get_name() + " " + (chosen.empty() ? "--help" : help_command(*chosen.front()));
 }
 
-}  // namespace
-
-int run_command_line(const std::vector<Command>& commands, const std::vector<std::string>& words) {
+int parse_and_run(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   for (const Command& command : commands) {
     if (command.raw_arguments != nullptr && !words.empty() && words.front() == command.name) {
       command.raw_arguments->assign(words.begin() + 1, words.end());
@@ -112,6 +112,26 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
   const Command* command = chosen_command(app, commands);
   if (command == nullptr || !command->run) throw UsageError("name a subcommand\n\n" + app.help());
   return command->run();
+}
+
+int report_failure(const std::exception& error, int exit_code) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "reprise: error: %s\n", error.what());
+  return exit_code;
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<Command>& commands, int argc, char** argv) {
+  // A closed pipe or socket is then an error at the write, which can name what was lost.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return parse_and_run(commands, {argv + 1, argv + argc});
+  } catch (const UsageError& error) {
+    return report_failure(error, kExitUsage);
+  } catch (const std::exception& error) {
+    return report_failure(error, kExitFailure);
+  }
 }
 
 }  // namespace reprise

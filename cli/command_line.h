@@ -4,8 +4,8 @@
 
 namespace reprise {
 
-/// Parses `words` (without the program's name), runs the command that they name and returns its
-/// exit code. Handles --help and --version. Throws UsageError if the words do not parse.
-int run_command_line(const std::vector<Command>& commands, const std::vector<std::string>& words);
+/// A program's `main`. Runs the command that the arguments name and returns its exit code, or
+/// prints its error and returns the code for that. Handles --help and --version.
+int run_command_line(const std::vector<Command>& commands, int argc, char** argv);
 
 }  // namespace reprise

@@ -23,5 +23,7 @@ Command bench_command();
 Command bench_here_command();
 Command fuzz_command();
 Command corpus_command();
+Command auto_command();
+Command campaign_command();
 
 }  // namespace reprise

@@ -1,9 +1,5 @@
 #include <malloc.h>
 
-#include <csignal>
-#include <cstdio>
-
-#include "base/error.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
@@ -27,17 +23,13 @@ std::vector<Command> all_commands() {
   commands.push_back(monitor_command());
   commands.push_back(snapshot_command());
   commands.push_back(corpus_command());
+  commands.push_back(auto_command());
+  commands.push_back(campaign_command());
   commands.push_back(doctor_command());
   commands.push_back(bench_command());
   commands.push_back(bench_here_command());
   commands.push_back(engine_command());
   return commands;
-}
-
-int report_failure(const std::exception& error, int exit_code) {
-  std::fflush(stdout);
-  std::fprintf(stderr, "reprise: error: %s\n", error.what());
-  return exit_code;
 }
 
 }  // namespace
@@ -49,13 +41,5 @@ int main(int argc, char** argv) {
   ::mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
   ::mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
 
-  // A closed pipe or socket is then an error at the write, which can name what was lost.
-  std::signal(SIGPIPE, SIG_IGN);
-  try {
-    return reprise::run_command_line(reprise::all_commands(), {argv + 1, argv + argc});
-  } catch (const reprise::UsageError& error) {
-    return reprise::report_failure(error, reprise::kExitUsage);
-  } catch (const std::exception& error) {
-    return reprise::report_failure(error, reprise::kExitFailure);
-  }
+  return reprise::run_command_line(reprise::all_commands(), argc, argv);
 }

@@ -21,6 +21,7 @@ ORDER = [
     "triage",
     "report",
     "debug",
+    "campaign",
     "cli",
 ]
 RANK = {folder: rank for rank, folder in enumerate(ORDER)}
@@ -44,6 +45,8 @@ def objection(source: str, header: str) -> str | None:
         return f"{used} does not come before {user}"
     if used == "agents" and not header.startswith("agents/abi/"):
         return "the host includes agents/abi only"
+    if user == "campaign" and used not in {"base", "model"}:
+        return "a campaign runs the engine as a child process"
     if user == "fuzzer" and used in BEHIND_EXECUTOR:
         return "the fuzzer sees only the Executor interface"
     return None
