@@ -3,25 +3,31 @@
 
 Every fuzzer gets the same harness, seeds, dictionary and input limit. The corpus that it leaves is
 then run on one separate build, whose branches llvm-cov counts. Exits with 1 unless Reprise's median
-is at least that of every peer on every parser.
+is at least that of every peer on every parser. With --keep, a later run resumes.
 """
 
 import argparse
 import json
-import os
 import re
 import shutil
 import statistics
-import subprocess
 import sys
-import tempfile
 import tomllib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-FOUND = 77
+from rig import (
+    ROOT,
+    Output,
+    Reprise,
+    figure_in,
+    option_parser,
+    print_header,
+    print_row,
+    run,
+    work_folder,
+)
 
 # The manifest's folder, and the parser's file or folder in /usr/include.
 PARSERS = {
@@ -39,26 +45,6 @@ AFL_ENVIRONMENT = {
 }
 
 Word = str | int | Path
-
-
-def run(
-    *command: Word, allow: tuple[int, ...] | None = (0,), environment: dict[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
-    words = [str(word) for word in command]
-    done = subprocess.run(
-        words, capture_output=True, errors="replace", env={**os.environ, **(environment or {})}
-    )
-    if allow is not None and done.returncode not in allow:
-        printed = (done.stdout + done.stderr)[-3000:]
-        sys.exit(f"{' '.join(words[:8])} ended with {done.returncode}:\n{printed}")
-    return done
-
-
-def number_after(key: str, text: str) -> int:
-    found = re.search(rf"{key}\s*:\s*(\d+)", text)
-    if not found:
-        sys.exit(f"no {key} in:\n{text[-3000:]}")
-    return int(found[1])
 
 
 class Parser:
@@ -120,7 +106,7 @@ class Trial:
     seed: int
     runs: int
     output: Path
-    reprise: Path
+    reprise: Reprise
 
 
 @dataclass(frozen=True)
@@ -136,9 +122,8 @@ Fuzzer = Callable[[Trial], tuple[Path, int]]
 
 def fuzz_with_reprise(trial: Trial) -> tuple[Path, int]:
     limits: list[Word] = ["--runs", trial.runs, "--seed", trial.seed]
-    run(trial.reprise, "fuzz", trial.parser.folder, "-o", trial.output, *limits, allow=(0, FOUND))
-    figures = (trial.output / "fuzzer_stats").read_text()
-    return trial.output / "queue", number_after("execs_done", figures)
+    output = trial.reprise.fuzz(trial.parser.folder, trial.output, *limits)
+    return output.folder / "queue", output.count("execs_done")
 
 
 def fuzz_with_libfuzzer(trial: Trial, *options: str) -> tuple[Path, int]:
@@ -154,7 +139,7 @@ def fuzz_with_libfuzzer(trial: Trial, *options: str) -> tuple[Path, int]:
         ended = run(
             *command, *limits, "-print_final_stats=1", trial.output, parser.seeds, allow=None
         )
-        done += max(1, number_after("stat::number_of_executed_units", ended.stderr))
+        done += max(1, int(figure_in(ended.stderr, "number_of_executed_units")))
     return trial.output, done
 
 
@@ -165,8 +150,8 @@ def fuzz_with_afl(trial: Trial, *options: Word) -> tuple[Path, int]:
     for path in parser.dictionaries:
         command += ["-x", path]
     run(*command, "--", parser.build("afl", "-fsanitize=fuzzer"), environment=AFL_ENVIRONMENT)
-    figures = (trial.output / "default/fuzzer_stats").read_text()
-    return trial.output / "default/queue", number_after("execs_done", figures)
+    output = Output(trial.output / "default")
+    return output.folder / "queue", output.count("execs_done")
 
 
 def fuzz_with_afl_cmplog(trial: Trial) -> tuple[Path, int]:
@@ -188,7 +173,7 @@ def score(parser: Parser, fuzzer: str, seed: int, arguments: argparse.Namespace)
     name = re.sub(r"\W+", "-", f"{fuzzer} {arguments.runs} {seed}")
     record = parser.work / f"{name}.json"
     if not record.exists():
-        trial = Trial(parser, seed, arguments.runs, parser.work / name, arguments.reprise)
+        trial = Trial(parser, seed, arguments.runs, parser.work / name, arguments.program)
         shutil.rmtree(trial.output, ignore_errors=True)
         corpus, runs = FUZZERS[fuzzer](trial)
         record.write_text(json.dumps(asdict(Score(*parser.count_branches(corpus), runs))))
@@ -206,7 +191,7 @@ def compare(arguments: argparse.Namespace, work: Path) -> bool:
     """Prints the table, and returns whether Reprise lost no row."""
     fuzzers = arguments.fuzzer or list(FUZZERS)
     seeds = range(1, arguments.trials + 1)
-    rows = [["Parser", "Branches", *fuzzers], ["---", *["--:"] * (1 + len(fuzzers))]]
+    print_header("Parser", "Branches:", *(f"{fuzzer}:" for fuzzer in fuzzers))
     most_runs = dict.fromkeys(fuzzers, 0)
     losses = []
     for name in arguments.parser or PARSERS:
@@ -217,26 +202,22 @@ def compare(arguments: argparse.Namespace, work: Path) -> bool:
         losses += [f"{name} to {peer}" for peer in fuzzers if medians[peer] > ours]
         most_runs = {f: max(most_runs[f], *(s.runs for s in scores[f])) for f in fuzzers}
         total = scores[fuzzers[0]][0].all_branches
-        rows.append([name, f"{total:,}", *(cell(scores[f]) for f in fuzzers)])
-    rows.append(["Most runs in a trial", "", *(f"{most_runs[f]:,}" for f in fuzzers)])
-    for row in rows:
-        print(f"| {' | '.join(row)} |")
+        print_row([name, total, *(cell(scores[f]) for f in fuzzers)])
+    print_row(["Most runs in a trial", "", *most_runs.values()])
     for loss in losses:
         print(f"Reprise loses {loss}")
     return not losses
 
 
 def main() -> int:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--runs", type=int, default=10_000, help="in each trial")
-    options.add_argument("--trials", type=int, default=5)
+    options = option_parser(
+        __doc__, ("--runs", 10_000, "in each trial"), ("--trials", 5, "for each parser and fuzzer")
+    )
     options.add_argument("--parser", action="append", choices=PARSERS, help="default: all")
     options.add_argument("--fuzzer", action="append", choices=FUZZERS, help="default: all")
-    options.add_argument("--reprise", type=Path, default=ROOT / "build/reprise")
-    options.add_argument("--keep", type=Path, help="a folder to work in, and to resume from")
     arguments = options.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        return 0 if compare(arguments, (arguments.keep or Path(scratch)).resolve()) else 1
+    with work_folder(arguments) as folder:
+        return 0 if compare(arguments, folder) else 1
 
 
 if __name__ == "__main__":

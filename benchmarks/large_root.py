@@ -5,17 +5,16 @@ The root holds random bytes, which do not compress, and every run reads a part o
 if the second worker adds more than a quarter of the root's size.
 """
 
-import argparse
 import os
 import random
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from rig import option_parser, print_header, print_row, work_folder
+
 MIB = 1 << 20
 
 HARNESS = """
@@ -84,25 +83,22 @@ def measure(name: str, command: list[object], cache: Path) -> float:
         time.sleep(0.5)
     if process.returncode != 0:
         raise RuntimeError(f"{name}: reprise exited with {process.returncode}")
-    print(f"| {name} | {time.monotonic() - start:.0f} | {most:,.0f} |", flush=True)
+    print_row([name, round(time.monotonic() - start), round(most)])
     return most
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mib", type=int, default=2048, help="the size of the root (2048)")
-    parser.add_argument("--seconds", type=int, default=30, help="for each campaign (30)")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/reprise")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    options = option_parser(
+        __doc__, ("--mib", 2048, "the size of the root"), ("--seconds", 30, "for each campaign")
+    ).parse_args()
+    with work_folder(options) as folder:
         make_target(folder, options.mib)
         cache = make_cache(folder / "cache")
-        print("| Command | Seconds | Most private memory, MiB |\n| --- | --: | --: |", flush=True)
-        run = [options.program, "run", folder, "/dev/null"]
+        print_header("Command", "Seconds:", "Most private memory, MiB:")
+        run = [options.program.path, "run", folder, "/dev/null"]
         measure("The first `run`, which boots", run, cache)
         measure("A later `run`", run, cache)
-        fuzz = [options.program, "fuzz", folder, "--time", options.seconds, "--seed", 1]
+        fuzz = [options.program.path, "fuzz", folder, "--time", options.seconds, "--seed", 1]
         one, two = (
             measure(f"`fuzz -j {jobs}`", [*fuzz, "-j", jobs, "-o", folder / f"out{jobs}"], cache)
             for jobs in (1, 2)

@@ -7,16 +7,14 @@ printed for a person to judge.
 """
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from rig import Output, option_parser, print_header, print_row
+
 COMPONENTS = ["dns", "economics", "mcp", "inference"]
-FOUND = 77
 COLUMNS = ["Runs", "Runs/s", "Blocks from seeds", "Blocks found", "Runs to find", "Replays"]
 
 
@@ -33,7 +31,7 @@ class Target:
 @dataclass(frozen=True)
 class Row:
     target: Target
-    stats: dict[str, str]
+    output: Output
     findings: list[Path]
     reproduced: int
     replays: int
@@ -43,17 +41,17 @@ class Row:
             return False
         if self.target.label == "reference":
             return bool(self.findings) == self.target.has_planted_bug
-        return int(self.stats["blocks_found"]) > int(self.stats["blocks_from_seeds"])
+        return self.output.count("blocks_found") > self.output.count("blocks_from_seeds")
 
-    def cells(self) -> list[str]:
-        def count(key: str) -> str:
-            return f"{int(self.stats[key]):,}" if int(self.stats[key]) else ""
+    def cells(self) -> list[object]:
+        def count(key: str) -> object:
+            return self.output.count(key) or ""
 
         return [
             f"`{self.target.name}`",
             self.target.label,
             count("execs_done"),
-            f"{float(self.stats['execs_per_sec']):.1f}",
+            f"{self.output.figure('execs_per_sec'):.1f}",
             count("blocks_from_seeds"),
             count("blocks_found"),
             count("runs_to_finding"),
@@ -61,59 +59,42 @@ class Row:
         ]
 
 
-def reprise(program: Path, *arguments: object) -> list[dict[str, str]]:
-    """Returns the lines that a command with --json prints."""
-    command = [str(word) for word in (program, *arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode not in (0, FOUND):
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    return [json.loads(line) for line in done.stdout.splitlines() if "--json" in command]
-
-
 def measure(target: Target, options: argparse.Namespace, folder: Path) -> Row:
     limits = ["--runs", options.runs] if options.runs else ["--time", options.time]
     if target.has_planted_bug:
         limits = ["--time", 600, "--until-finding"]
-    reprise(options.reprise, "fuzz", target.name, "-o", folder, "--seed", options.seed, *limits)
-    lines = [line.split(":", 1) for line in (folder / "fuzzer_stats").read_text().splitlines()]
-    stats = {key.strip(): value.strip() for key, value in lines}
-
-    findings = sorted(folder.glob("findings/*"))
-    reproduced = 0
-    for finding in findings:
-        digest = json.loads((finding / "finding.json").read_text())["digest"]
-        runs = reprise(options.reprise, "replay", finding, "--repeat", options.replays, "--json")
-        reproduced += sum(run["digest"] == digest and run["verdict"] != "ok" for run in runs)
-    return Row(target, stats, findings, reproduced, options.replays * len(findings))
+    output = options.program.fuzz(target.name, folder, "--seed", options.seed, *limits)
+    findings = output.findings()
+    reproduced = sum(options.program.exact_replays(one, options.replays) for one in findings)
+    return Row(target, output, findings, reproduced, options.replays * len(findings))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = option_parser(
+        __doc__,
+        ("--time", 60, "seconds for each target"),
+        ("--runs", 0, "runs for each target, in place of --time"),
+        ("--seed", 1, "of each search"),
+        ("--replays", 100, "replays of each finding"),
+    )
     parser.add_argument("prefixes", nargs="*", help="only targets whose names start with these")
-    parser.add_argument("--time", type=int, default=60, help="seconds for each target")
-    parser.add_argument("--runs", type=int, help="runs for each target, in place of --time")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--replays", type=int, default=100, help="replays of each finding")
-    parser.add_argument("--output", type=Path, help="a folder that keeps the queues and findings")
-    parser.add_argument("--reprise", type=Path, default=ROOT / "build/reprise")
     options = parser.parse_args()
 
     targets = [
         Target(line["name"], line["label"])
-        for line in reprise(options.reprise, "targets", "--json")
+        for line in options.program.lines("targets")
         if line["component"] in COMPONENTS
         and line["name"].startswith(tuple(options.prefixes or [""]))
     ]
     if not targets:
         parser.error("no target has such a name")
-    output = options.output or Path(tempfile.mkdtemp(prefix="platform-fuzzers-"))
+    output = options.keep or Path(tempfile.mkdtemp(prefix="platform-fuzzers-"))
 
-    print("| Target | Label |", " | ".join(COLUMNS), "|")
-    print("|---|---|" + "--:|" * len(COLUMNS))
+    print_header("Target", "Label", *(f"{column}:" for column in COLUMNS))
     rows = []
     for target in targets:
         rows.append(measure(target, options, output / target.name))
-        print("|", " | ".join(rows[-1].cells()), "|", flush=True)
+        print_row(rows[-1].cells())
     for row in rows:
         for finding in row.findings if not row.target.has_planted_bug else []:
             print(f"Not planted: {finding}")

@@ -6,22 +6,28 @@ with one digest, and finds nothing in any fixed twin.
 """
 
 import argparse
-import json
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from rig import (
+    ROOT,
+    Output,
+    Reprise,
+    figure_in,
+    option_parser,
+    print_header,
+    print_row,
+    run,
+    work_folder,
+)
+
 SUITE = ROOT / "harnesses/races"
-FOUND = 77
 
 
 @dataclass(frozen=True)
@@ -78,50 +84,23 @@ def suite() -> list[Bug]:
     ]
 
 
-def run(*command: object, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    words = [str(word) for word in command]
-    return subprocess.run(words, cwd=folder, capture_output=True, text=True, errors="replace")
+def search(reprise: Reprise, target: str, seed: int, runs: int, folder: Path) -> Output:
+    return reprise.fuzz(target, folder, "--seed", seed, "--runs", runs, "--until-finding")
 
 
-def reprise(*arguments: object) -> subprocess.CompletedProcess[str]:
-    done = run(ROOT / "build/reprise", *arguments)
-    if done.returncode not in (0, FOUND):
-        raise RuntimeError(f"{' '.join(done.args)} exited with {done.returncode}:\n{done.stderr}")
-    return done
-
-
-def statistic(name: str, text: str) -> int:
-    match = re.search(rf"{name} *: *(\d+)", text)
-    if match is None:
-        raise RuntimeError(f"no {name} in:\n{text[-2000:]}")
-    return int(match[1])
-
-
-def finds_bug(target: str, seed: int, runs: int, output: Path) -> bool:
-    done = reprise("fuzz", target, "-o", output, "--seed", seed, "--runs", runs, "--until-finding")
-    return done.returncode == FOUND
-
-
-def exact_replays(finding: Path, recorded: dict[str, object], count: int) -> int:
-    lines = reprise("replay", finding, "--repeat", count, "--json").stdout.splitlines()
-    expected = (recorded["verdict"], recorded["digest"])
-    return sum((line["verdict"], line["digest"]) == expected for line in map(json.loads, lines))
-
-
-def score_reprise(bug: Bug, budget: Budget, scratch: Path) -> Score:
+def score_reprise(reprise: Reprise, bug: Bug, budget: Budget, scratch: Path) -> Score:
     score = Score()
     for seed in range(1, budget.seeds + 1):
-        output = scratch / f"reprise-{seed}"
-        if not finds_bug(bug.target, seed, budget.runs, output):
+        output = search(reprise, bug.target, seed, budget.runs, scratch / f"reprise-{seed}")
+        if not output.findings():
             continue
-        score.runs_to_find.append(statistic("execs_done", (output / "fuzzer_stats").read_text()))
-        finding = min((output / "findings").iterdir())
-        recorded = json.loads((finding / "finding.json").read_text())
+        score.runs_to_find.append(output.count("execs_done"))
+        finding = output.findings()[0]
         # Every other finding is replayed from its exported file.
-        if seed % 2 == 0:
-            reprise("export", finding, "-o", output / "exported")
-            finding = output / "exported"
-        score.reproduced += exact_replays(finding, recorded, budget.replays)
+        exported = output.folder / "exported" if seed % 2 == 0 else None
+        if exported:
+            reprise("export", finding, "-o", exported)
+        score.reproduced += reprise.exact_replays(finding, budget.replays, exported)
         score.replays += budget.replays
     return score
 
@@ -130,8 +109,8 @@ def score_libfuzzer(bug: Bug, budget: Budget, scratch: Path) -> Score:
     """libFuzzer runs natively, and sees a deadlock as a timeout."""
     program = scratch / "libfuzzer"
     flags = ["-O1", "-pthread", "-fsanitize=fuzzer", *bug.sanitizers]
-    subprocess.run(["clang-19", *flags, str(bug.source), "-o", str(program)], check=True)
-    harness = partial(run, program, "-timeout=1", folder=scratch)
+    run("clang-19", *flags, bug.source, "-o", program)
+    harness = partial(run, program, "-timeout=1", allow=None, folder=scratch)
     score = Score()
     for seed in range(1, budget.seeds + 1):
         artifact = scratch / f"artifact-{seed}"
@@ -144,39 +123,34 @@ def score_libfuzzer(bug: Bug, budget: Budget, scratch: Path) -> Score:
         )
         if not artifact.exists():
             continue
-        score.runs_to_find.append(statistic("number_of_executed_units", done.stderr))
+        score.runs_to_find.append(int(figure_in(done.stderr, "number_of_executed_units")))
         score.reproduced += sum(harness(artifact).returncode != 0 for _ in range(budget.replays))
         score.replays += budget.replays
     return score
 
 
-def measure(bug: Bug, budget: Budget) -> Row:
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        return Row(
-            bug,
-            score_reprise(bug, budget, scratch),
-            not finds_bug(f"{bug.target}-fixed", 1, budget.twin_runs, scratch / "twin"),
-            score_libfuzzer(bug, budget, scratch),
-        )
-
-
-def print_cells(cells: Iterable[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+def measure(bug: Bug, reprise: Reprise, budget: Budget, work: Path) -> Row:
+    scratch = Path(tempfile.mkdtemp(prefix=f"{bug.target}.", dir=work))
+    twin = search(reprise, f"{bug.target}-fixed", 1, budget.twin_runs, scratch / "twin")
+    return Row(
+        bug,
+        score_reprise(reprise, bug, budget, scratch),
+        not twin.findings(),
+        score_libfuzzer(bug, budget, scratch),
+    )
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bugs", nargs="*", metavar="BUG", help="such as race-lock-order (all)")
-    for flag, default, meaning in [
+    parser = option_parser(
+        __doc__,
         ("--seeds", 10, "campaigns for each bug and fuzzer"),
         ("--runs", 20_000, "the most runs in a campaign"),
         ("--twin-runs", 20_000, "runs on each fixed twin"),
         ("--replays", 100, "replays of each finding"),
         ("--peer-seconds", 60, "the most time for a libFuzzer campaign"),
         ("--jobs", 1, "bugs measured at once; load changes what libFuzzer finds"),
-    ]:
-        parser.add_argument(flag, type=int, default=default, help=f"{meaning} ({default})")
+    )
+    parser.add_argument("bugs", nargs="*", metavar="BUG", help="such as race-lock-order (all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.bugs) - {bug.target for bug in suite()}:
         parser.error(f"no such bug: {', '.join(sorted(unknown))}")
@@ -189,15 +163,14 @@ def main() -> int:
         options.seeds, options.runs, options.twin_runs, options.replays, options.peer_seconds
     )
     bugs = [bug for bug in suite() if not options.bugs or bug.target in options.bugs]
-    figures = ["Median runs", "Most runs", "Replayed"]
-    print_cells(["Bug", "Reprise found", *figures, "Twin", "libFuzzer found", *figures])
-    print_cells(["---", *["--:"] * 4, "---", *["--:"] * 4])
+    figures = ["Median runs:", "Most runs:", "Replayed:"]
+    print_header("Bug", "Reprise found:", *figures, "Twin", "libFuzzer found:", *figures)
     passed = True
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for row in pool.map(partial(measure, budget=budget), bugs):
+    with work_folder(options) as work, ThreadPoolExecutor(options.jobs) as pool:
+        for row in pool.map(lambda bug: measure(bug, options.program, budget, work), bugs):
             twin = "clean" if row.twin_is_clean else "FINDING"
             ours, theirs = row.reprise.cells(budget.seeds), row.libfuzzer.cells(budget.seeds)
-            print_cells([row.bug.target, *ours, twin, *theirs])
+            print_row([row.bug.target, *ours, twin, *theirs])
             passed &= row.meets_the_goal(budget.seeds)
     return 0 if passed else 1
 
