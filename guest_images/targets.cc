@@ -21,7 +21,7 @@ void list_targets_in(const fs::path& file, std::vector<BundledTarget>& targets) 
   if (variants.empty()) variants.emplace_back();
   for (const std::string& variant : variants) {
     const TomlValue selected = select_variant(file, document, variant);
-    const ManifestTable top(file, selected, "the manifest", {});
+    const TomlTable top(file, selected, "the manifest", {});
     const std::string name = top.string("name", default_target_name(file));
     targets.push_back({name, top.string("component", name), top.string("label"), file, variant});
   }

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "model/words.h"
 
 namespace reprise {
-
-using Words = std::vector<std::string>;
 
 /// The pieces of `text` between separators. Nothing after a last separator is no piece.
 std::vector<std::string_view> split_text(std::string_view text, char separator);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "fuzzer/statistics_files.h"
 #include "guest_images/targets.h"
+#include "guest_images/text.h"
 #include "report/phrases.h"
 #include "snapshot/snapshot_file.h"
 #include "triage/report_text.h"

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/mapping.h"
 #include "guest_images/image.h"
+#include "guest_images/text.h"
 #include "report/phrases.h"
 
 namespace reprise {

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "binary/elf_file.h"
 #include "guest_images/kernel/time_stamps.h"
-#include "guest_images/manifest/table.h"
 #include "guest_images/text.h"
 
 namespace reprise {

@@ -24,18 +24,26 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && name[0] != '-' && std::ranges::all_of(name, is_plain);
 }
 
-void check_plain_name(const ManifestTable& table, std::string_view key, std::string_view name) {
+void check_plain_name(const TomlTable& table, std::string_view key, std::string_view name) {
   if (is_plain_name(name)) return;
   table.reject(key, fmt::format("has \"{}\", but a name is letters, digits and _ . + -", name));
 }
 
-Words plain_names(const ManifestTable& table, std::string_view key) {
+Words plain_names(const TomlTable& table, std::string_view key) {
   Words names = table.strings(key);
   for (const std::string& name : names) check_plain_name(table, key, name);
   return names;
 }
 
-void read_identity(const ManifestTable& top, Manifest& manifest) {
+/// Checks `text`, which stands at `key`.
+std::string path_in_guest(const TomlTable& table, std::string_view key, const std::string& text) {
+  if (!text.starts_with('/') || text.find('\0') != std::string::npos) {
+    table.reject(key, fmt::format("names \"{}\", but a path in the guest must start with /", text));
+  }
+  return fs::path(text).lexically_normal();
+}
+
+void read_identity(const TomlTable& top, Manifest& manifest) {
   TargetSettings& settings = manifest.settings;
   settings.name = top.string("name", default_target_name(manifest.file));
   settings.component = top.string("component", settings.name);
@@ -49,9 +57,9 @@ void read_identity(const ManifestTable& top, Manifest& manifest) {
   manifest.dictionaries = top.host_paths("dictionary");
 }
 
-void read_machine_and_limits(const ManifestTable& top, Manifest& manifest) {
+void read_machine_and_limits(const TomlTable& top, Manifest& manifest) {
   TargetSettings& settings = manifest.settings;
-  const ManifestTable machine = top.table("machine", {"memory_mib", "vcpus"});
+  const TomlTable machine = top.table("machine", {"memory_mib", "vcpus"});
   manifest.sets_memory = machine.has("memory_mib");
   settings.memory_mib = machine.integer("memory_mib", 128, 8192).value_or(settings.memory_mib);
   if (machine.has("vcpus") && machine.value().find("vcpus")->text != "1") {
@@ -59,7 +67,7 @@ void read_machine_and_limits(const ManifestTable& top, Manifest& manifest) {
                    "must be 1: two CPUs would race in real time, and runs would not repeat. "
                    "Threads and processes are interleaved on the one");
   }
-  const ManifestTable limits =
+  const TomlTable limits =
       top.table("limits", {"timeout_ms", "idle_limit_ms", "boot_limit_ms", "max_input_bytes"});
   const auto read_time = [&](std::string_view key, uint64_t& time_ns) {
     if (const auto ms = limits.integer(key, 1, kLongestLimitMs)) time_ns = *ms * kNsPerMs;
@@ -71,8 +79,8 @@ void read_machine_and_limits(const ManifestTable& top, Manifest& manifest) {
                                  .value_or(settings.max_input_bytes);
 }
 
-void read_registry_programs(const ManifestTable& table, ImageRecipe& image) {
-  const ManifestTable conda = table.table("conda");
+void read_registry_programs(const TomlTable& table, ImageRecipe& image) {
+  const TomlTable conda = table.table("conda");
   for (const std::string& package : conda.keys()) {
     std::string without_signs = package;
     std::erase(without_signs, '=');
@@ -81,16 +89,16 @@ void read_registry_programs(const ManifestTable& table, ImageRecipe& image) {
     }
     image.conda[package] = plain_names(conda, package);
   }
-  const ManifestTable go = table.table("go");
+  const TomlTable go = table.table("go");
   for (const std::string& key : go.keys()) {
     const fs::path module = go.host_path(key, key);
     if (!fs::exists(module / "go.mod")) go.reject(key, "must be a folder with a go.mod");
-    image.go.push_back({module, go.guest_path(key, go.string(key))});
+    image.go.push_back({module, path_in_guest(go, key, go.string(key))});
   }
 }
 
-ImageRecipe read_image_recipe(const ManifestTable& top) {
-  const ManifestTable table =
+ImageRecipe read_image_recipe(const TomlTable& top) {
+  const TomlTable table =
       top.table("image", {"root", "domain", "libvirt_uri", "packages", "modules", "users",
                           "programs", "files", "text", "conda", "go"});
   ImageRecipe image{.domain = table.string("domain"),
@@ -101,24 +109,25 @@ ImageRecipe read_image_recipe(const ManifestTable& top) {
   image.programs = plain_names(table, "programs");
   if (table.has("root")) image.root = table.host_path("root", table.string("root"));
   if (table.has("root") && table.has("domain")) table.reject("domain", "conflicts with `root`");
-  const ManifestTable files = table.table("files");
+  const TomlTable files = table.table("files");
   for (const std::string& key : files.keys()) {
     if (files.value().find(key)->type == TomlValue::Type::table) {
       files.reject(key, "must be a string; a host path with a dot in it needs quotes");
     }
-    image.files.push_back({files.host_path(key, key), files.guest_path(key, files.string(key))});
+    image.files.push_back(
+        {files.host_path(key, key), path_in_guest(files, key, files.string(key))});
   }
-  const ManifestTable texts = table.table("text");
+  const TomlTable texts = table.table("text");
   for (const std::string& key : texts.keys()) {
-    image.texts[texts.guest_path(key, key)] = texts.string(key);
+    image.texts[path_in_guest(texts, key, key)] = texts.string(key);
   }
   read_registry_programs(table, image);
   return image;
 }
 
-BuildRecipe read_build_recipe(const ManifestTable& table) {
+BuildRecipe read_build_recipe(const TomlTable& table) {
   table.require("output");
-  BuildRecipe build{.output = table.guest_path("output", table.string("output")),
+  BuildRecipe build{.output = path_in_guest(table, "output", table.string("output")),
                     .sources = table.host_paths("sources"),
                     .flags = table.strings("flags"),
                     .instrument = table.boolean("instrument", true)};
@@ -133,7 +142,7 @@ BuildRecipe read_build_recipe(const ManifestTable& table) {
   return build;
 }
 
-void read_address(const ManifestTable& table, NetworkNamespace& space) {
+void read_address(const TomlTable& table, NetworkNamespace& space) {
   const std::string text = table.string("address");
   const size_t slash = text.find('/');
   in_addr address{};
@@ -151,8 +160,8 @@ void read_address(const ManifestTable& table, NetworkNamespace& space) {
   }
 }
 
-void read_namespaces(const ManifestTable& top, std::vector<NetworkNamespace>& spaces) {
-  for (const ManifestTable& table : top.tables("namespace", {"name", "address"})) {
+void read_namespaces(const TomlTable& top, std::vector<NetworkNamespace>& spaces) {
+  for (const TomlTable& table : top.tables("namespace", {"name", "address"})) {
     if (spaces.size() > kMaxNamespaces) table.reject("name", "is one namespace too many");
     table.require("name");
     NetworkNamespace space{table.string("name"), 0x0a000000 + static_cast<uint32_t>(spaces.size())};
@@ -170,7 +179,7 @@ void read_namespaces(const ManifestTable& top, std::vector<NetworkNamespace>& sp
   }
 }
 
-size_t read_namespace_index(const ManifestTable& table, const Manifest& manifest) {
+size_t read_namespace_index(const TomlTable& table, const Manifest& manifest) {
   const std::string name = table.string("namespace", manifest.namespaces[0].name);
   Words names;
   for (const NetworkNamespace& space : manifest.namespaces) {
@@ -180,13 +189,13 @@ size_t read_namespace_index(const ManifestTable& table, const Manifest& manifest
   table.reject("namespace", "names no [[namespace]]; " + suggestion_for(name, names));
 }
 
-ProcessRecipe read_process(const ManifestTable& table, const Manifest& manifest) {
+ProcessRecipe read_process(const TomlTable& table, const Manifest& manifest) {
   ProcessRecipe process{.command = table.command("command"),
                         .user = table.string("user", "root"),
-                        .folder = table.guest_path("folder", table.string("folder", "/")),
+                        .folder = path_in_guest(table, "folder", table.string("folder", "/")),
                         .namespace_index = read_namespace_index(table, manifest)};
   check_plain_name(table, "user", process.user);
-  const ManifestTable environment = table.table("env");
+  const TomlTable environment = table.table("env");
   for (const std::string& key : environment.keys()) {
     check_plain_name(environment, key, key);
     process.environment[key] = environment.string(key);
@@ -194,32 +203,31 @@ ProcessRecipe read_process(const ManifestTable& table, const Manifest& manifest)
   return process;
 }
 
-ProcessRecipe read_service(const ManifestTable& table, const Manifest& manifest) {
+ProcessRecipe read_service(const TomlTable& table, const Manifest& manifest) {
   ProcessRecipe service = read_process(table, manifest);
   service.setup = table.commands("setup");
   if (service.setup.empty() || table.has("ready")) table.require("command");
   const fs::path program = service.command.empty() ? service.setup[0][0] : service.command[0];
   service.name = table.string("name", program.filename().native());
 
-  const ManifestTable ready = table.table("ready", {"port", "file", "command"});
+  const TomlTable ready = table.table("ready", {"port", "file", "command"});
   if (ready.keys().size() > 1) table.reject("ready", "must have only one key");
   service.ready_port = ready.integer("port", 1, UINT16_MAX).value_or(0);
-  if (ready.has("file")) service.ready_file = ready.guest_path("file", ready.string("file"));
+  if (ready.has("file")) service.ready_file = path_in_guest(ready, "file", ready.string("file"));
   service.ready_command = ready.command("command");
   return service;
 }
 
-void read_harness_or_input(const ManifestTable& top, Manifest& manifest) {
+void read_harness_or_input(const TomlTable& top, Manifest& manifest) {
   if (top.has("input")) {
     if (top.has("harness")) top.reject("input", "conflicts with [harness]; keep one of them");
-    const ManifestTable input = top.table("input");
+    const TomlTable input = top.table("input");
     TomlValue for_driver = input.value();
     std::erase_if(for_driver.items, [](const TomlValue& item) { return item.key == "namespace"; });
     manifest.input_json = json_of(for_driver);
     manifest.harness.namespace_index = read_namespace_index(input, manifest);
   } else if (top.has("harness")) {
-    const ManifestTable table =
-        top.table("harness", {"command", "env", "user", "folder", "namespace"});
+    const TomlTable table = top.table("harness", {"command", "env", "user", "folder", "namespace"});
     table.require("command");
     manifest.harness = read_process(table, manifest);
   } else {
@@ -229,7 +237,7 @@ void read_harness_or_input(const ManifestTable& top, Manifest& manifest) {
   manifest.harness.name = "harness";
 }
 
-std::vector<FaultKind> read_fault_kinds(const ManifestTable& table) {
+std::vector<FaultKind> read_fault_kinds(const TomlTable& table) {
   std::vector<FaultKind> kinds;
   for (const std::string& name : table.strings("kinds")) {
     if (const std::optional<FaultKind> kind = fault_named(name)) {
@@ -246,7 +254,7 @@ std::vector<FaultKind> read_fault_kinds(const ManifestTable& table) {
   return kinds;
 }
 
-void choose_fault_processes(const ManifestTable& table, Manifest& manifest) {
+void choose_fault_processes(const TomlTable& table, Manifest& manifest) {
   Words names;
   for (const ProcessRecipe& service : manifest.services) {
     if (!service.command.empty()) names.push_back(service.name);
@@ -264,12 +272,12 @@ void choose_fault_processes(const ManifestTable& table, Manifest& manifest) {
   }
 }
 
-void read_faults(const ManifestTable& top, Manifest& manifest) {
-  const ManifestTable table = top.table("faults", {"kinds", "processes", "files"});
+void read_faults(const TomlTable& top, Manifest& manifest) {
+  const TomlTable table = top.table("faults", {"kinds", "processes", "files"});
   TargetSettings& settings = manifest.settings;
   settings.faults = read_fault_kinds(table);
   for (const std::string& path : table.strings("files")) {
-    settings.fault_files.push_back(table.guest_path("files", path));
+    settings.fault_files.push_back(path_in_guest(table, "files", path));
   }
   for (const FaultKind kind : settings.faults) {
     const bool on_files = kind == REPRISE_TRUNCATE_FILE || kind == REPRISE_CORRUPT_FILE;
@@ -284,14 +292,13 @@ void read_faults(const ManifestTable& top, Manifest& manifest) {
   if (!settings.faults.empty()) choose_fault_processes(table, manifest);
 }
 
-void read_report_policy(const ManifestTable& top, ReportPolicy& policy) {
+void read_report_policy(const TomlTable& top, ReportPolicy& policy) {
   constexpr uint64_t kMostFixDays = 36500;
-  const ManifestTable table =
-      top.table("report", {"min_lines", "min_branches", "exclude", "fix_days"});
+  const TomlTable table = top.table("report", {"min_lines", "min_branches", "exclude", "fix_days"});
   policy.min_lines = table.integer("min_lines", 0, 100).value_or(0);
   policy.min_branches = table.integer("min_branches", 0, 100).value_or(0);
   policy.exclude = table.strings("exclude");
-  const ManifestTable fix_days = table.table("fix_days", {"P0", "P1", "P2", "P3"});
+  const TomlTable fix_days = table.table("fix_days", {"P0", "P1", "P2", "P3"});
   for (auto& [severity, days] : policy.fix_days) {
     days = fix_days.integer(severity, 0, kMostFixDays).value_or(days);
   }
@@ -306,7 +313,7 @@ std::string default_target_name(const fs::path& file) {
 
 Manifest read_manifest(const fs::path& file, const std::string& variant) {
   const TomlValue document = select_variant(file, read_toml(file), variant);
-  const ManifestTable top(
+  const TomlTable top(
       file, document, "the manifest",
       {"name", "component", "label", "seeds", "dictionary", "machine", "limits", "image", "build",
        "harness", "service", "namespace", "faults", "input", "report", "variables", "variants"});

@@ -3,9 +3,9 @@
 #include <map>
 #include <optional>
 
-#include "guest_images/manifest/table.h"
 #include "model/report_policy.h"
 #include "model/target_settings.h"
+#include "model/toml/table.h"
 
 namespace reprise {
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
+#include "guest_images/text.h"
 
 namespace reprise {
 namespace {
@@ -101,11 +103,11 @@ class Substitution {
 }  // namespace
 
 Words variant_names(const fs::path& file, const TomlValue& document) {
-  return ManifestTable(file, document, "the manifest", {}).table("variants").keys();
+  return TomlTable(file, document, "the manifest", {}).table("variants").keys();
 }
 
 TomlValue select_variant(const fs::path& file, TomlValue document, std::string variant) {
-  const ManifestTable top(file, document, "the manifest", {});
+  const TomlTable top(file, document, "the manifest", {});
   const Words names = variant_names(file, document);
   const std::string settings = variant.substr(std::min(variant.find(','), variant.size()));
   variant.resize(variant.size() - settings.size());

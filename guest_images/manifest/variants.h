@@ -1,6 +1,6 @@
 #pragma once
 
-#include "guest_images/manifest/table.h"
+#include "model/toml/table.h"
 
 namespace reprise {
 

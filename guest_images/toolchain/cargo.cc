@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "guest_images/text.h"
 #include "guest_images/toolchain/rust_hooks.h"
 
 namespace reprise {

@@ -1,4 +1,4 @@
-#include "guest_images/manifest/document.h"
+#include "model/toml/document.h"
 
 #include <fmt/core.h>
 #include <toml++/toml.h>
@@ -7,33 +7,67 @@
 #include <cmath>
 
 #include "agents/abi/conversation/json.h"
+#include "agents/abi/conversation/text.h"
 #include "base/error.h"
+#include "base/user_file.h"
 
 namespace reprise {
 namespace {
 
-TomlValue convert_node(const toml::node& node, const fs::path& file);
+constexpr FileLimit kTomlFileLimit{"a TOML file", 4};
+constexpr int kMaxTomlDepth = 32;
 
-void convert_table(const toml::table& table, const fs::path& file, TomlValue& value) {
+/// The length of the string that `text` starts with, or of as much as there is of it.
+size_t quoted_length(std::string_view text) {
+  const std::string three(3, text[0]);
+  const std::string_view quotes = text.substr(0, text.starts_with(three) ? 3 : 1);
+  size_t end = quotes.size();
+  while (end < text.size() && !text.substr(end).starts_with(quotes)) {
+    end += text[0] == '"' && text[end] == '\\' ? 2 : 1;
+  }
+  return std::min(text.find_first_not_of(text[0], end), text.size());
+}
+
+/// toml++ bounds nested brackets, but recurses once for each part of a dotted key.
+void check_dotted_keys(std::string_view text, const fs::path& file) {
+  int dots = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char c = rest[0];
+    if (c == '=' || c == ',' || c == '\n') dots = 0;
+    if (c == '.' && ++dots == kMaxTomlDepth) {
+      const auto line = 1 + std::count(text.begin(), rest.begin(), '\n');
+      reject_value(file, {.line = static_cast<uint32_t>(line)},
+                   fmt::format("a key has more than {} parts", kMaxTomlDepth));
+    }
+    take(rest, c == '"' || c == '\'' ? quoted_length(rest) : c == '#' ? rest.find('\n') : 1);
+  }
+}
+
+TomlValue convert_node(const toml::node& node, const fs::path& file, int depth);
+
+void convert_table(const toml::table& table, const fs::path& file, int depth, TomlValue& value) {
   std::vector<std::pair<const toml::key*, const toml::node*>> entries;
   for (const auto& [key, item] : table) entries.emplace_back(&key, &item);
   std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
     return a.first->source().begin < b.first->source().begin;
   });
   for (const auto& [key, item] : entries) {
-    value.items.push_back(convert_node(*item, file));
+    value.items.push_back(convert_node(*item, file, depth + 1));
     value.items.back().key = key->str();
   }
 }
 
-TomlValue convert_node(const toml::node& node, const fs::path& file) {
+TomlValue convert_node(const toml::node& node, const fs::path& file, int depth) {
   using Type = TomlValue::Type;
   TomlValue value{.line = node.source().begin.line};
+  if (depth > kMaxTomlDepth) {
+    reject_value(file, value, fmt::format("values are nested more than {} deep", kMaxTomlDepth));
+  }
   if (const auto* table = node.as_table()) {
-    convert_table(*table, file, value);
+    convert_table(*table, file, depth, value);
   } else if (const auto* list = node.as_array()) {
     value.type = Type::list;
-    for (const toml::node& item : *list) value.items.push_back(convert_node(item, file));
+    for (const toml::node& item : *list) value.items.push_back(convert_node(item, file, depth + 1));
   } else if (const auto* string = node.as_string()) {
     value.type = Type::string;
     value.text = string->get();
@@ -66,8 +100,10 @@ void reject_value(const fs::path& file, const TomlValue& value, std::string_view
 }
 
 TomlValue read_toml(const fs::path& file) {
+  const std::string text = read_user_text(file, kTomlFileLimit);
+  check_dotted_keys(text, file);
   try {
-    return convert_node(toml::parse(read_text_file(file)), file);
+    return convert_node(toml::parse(text), file, 0);
   } catch (const toml::parse_error& error) {
     reject_value(file, {.line = error.source().begin.line}, error.description());
   }

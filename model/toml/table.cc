@@ -1,9 +1,9 @@
-#include "guest_images/manifest/table.h"
+#include "model/toml/table.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace reprise {
 namespace {
@@ -12,40 +12,10 @@ using TomlType = TomlValue::Type;
 
 constexpr std::string_view kCommandExample = R"(a list of strings, such as ["program", "--flag"])";
 
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
 }  // namespace
 
-std::optional<std::string> nearest_word(std::string_view word, const Words& choices) {
-  const auto distance = [&](const std::string& choice) { return edit_distance(word, choice); };
-  const auto nearest = std::ranges::min_element(choices, {}, distance);
-  if (nearest == choices.end()) return std::nullopt;
-  if (distance(*nearest) > std::max<size_t>(2, nearest->size() * 2 / 5)) return std::nullopt;
-  return *nearest;
-}
-
-std::string suggestion_for(std::string_view word, const Words& choices) {
-  if (choices.empty()) return "there are none";
-  if (const auto near = nearest_word(word, choices))
-    return fmt::format("did you mean `{}`?", *near);
-  std::string list;
-  for (const std::string& choice : choices) list += (list.empty() ? "" : ", ") + choice;
-  return "the choices are " + list;
-}
-
-ManifestTable::ManifestTable(const fs::path& file, const TomlValue& value, std::string title,
-                             const Words& keys)
+TomlTable::TomlTable(const fs::path& file, const TomlValue& value, std::string title,
+                     const Words& keys)
     : file_(&file), value_(&value), title_(std::move(title)) {
   if (keys.empty()) return;
   for (const TomlValue& item : value.items) {
@@ -56,43 +26,43 @@ ManifestTable::ManifestTable(const fs::path& file, const TomlValue& value, std::
   }
 }
 
-void ManifestTable::reject(std::string_view key, std::string_view cause) const {
+void TomlTable::reject(std::string_view key, std::string_view cause) const {
   const TomlValue* item = value_->find(key);
   reject_value(*file_, item != nullptr ? *item : *value_,
                fmt::format("`{}` in {} {}", key, title_, cause));
 }
 
-void ManifestTable::require(std::string_view key) const {
+void TomlTable::require(std::string_view key) const {
   if (!has(key)) reject(key, "is missing");
 }
 
-Words ManifestTable::keys() const {
+Words TomlTable::keys() const {
   Words keys;
   for (const TomlValue& item : value_->items) keys.push_back(item.key);
   return keys;
 }
 
-const TomlValue* ManifestTable::typed(std::string_view key, TomlType type,
-                                      std::string_view wanted) const {
+const TomlValue* TomlTable::typed(std::string_view key, TomlType type,
+                                  std::string_view wanted) const {
   const TomlValue* item = value_->find(key);
   if (item != nullptr && item->type != type) reject(key, fmt::format("must be {}", wanted));
   return item;
 }
 
-std::string ManifestTable::string(std::string_view key, std::string_view fallback) const {
+std::string TomlTable::string(std::string_view key, std::string_view fallback) const {
   const TomlValue* item = typed(key, TomlType::string, "a string");
   if (item == nullptr) return std::string(fallback);
   if (item->text.find('\0') != std::string::npos) reject(key, "holds a zero byte");
   return item->text;
 }
 
-bool ManifestTable::boolean(std::string_view key, bool fallback) const {
+bool TomlTable::boolean(std::string_view key, bool fallback) const {
   const TomlValue* item = typed(key, TomlType::boolean, "true or false");
   return item != nullptr ? item->number != 0 : fallback;
 }
 
-std::optional<uint64_t> ManifestTable::integer(std::string_view key, uint64_t low,
-                                               uint64_t high) const {
+std::optional<uint64_t> TomlTable::integer(std::string_view key, uint64_t low,
+                                           uint64_t high) const {
   const std::string wanted = fmt::format("a whole number from {} to {}", low, high);
   const TomlValue* item = typed(key, TomlType::integer, wanted);
   if (item == nullptr) return std::nullopt;
@@ -102,8 +72,8 @@ std::optional<uint64_t> ManifestTable::integer(std::string_view key, uint64_t lo
   return item->number;
 }
 
-Words ManifestTable::strings_in(std::string_view key, const TomlValue& list,
-                                std::string_view wanted) const {
+Words TomlTable::strings_in(std::string_view key, const TomlValue& list,
+                            std::string_view wanted) const {
   const auto is_string = [](const TomlValue& item) {
     return item.type == TomlType::string && item.text.find('\0') == std::string::npos;
   };
@@ -115,18 +85,18 @@ Words ManifestTable::strings_in(std::string_view key, const TomlValue& list,
   return words;
 }
 
-Words ManifestTable::strings(std::string_view key) const {
+Words TomlTable::strings(std::string_view key) const {
   return has(key) ? strings_in(key, *value_->find(key), "a list of strings") : Words{};
 }
 
-Words ManifestTable::command(std::string_view key) const {
+Words TomlTable::command(std::string_view key) const {
   if (!has(key)) return {};
   Words words = strings_in(key, *value_->find(key), kCommandExample);
   if (words.empty() || words[0].empty()) reject(key, "names no program");
   return words;
 }
 
-std::vector<Words> ManifestTable::commands(std::string_view key) const {
+std::vector<Words> TomlTable::commands(std::string_view key) const {
   constexpr std::string_view kWanted = R"(a list of commands, such as [["program", "--flag"]])";
   const TomlValue* list = typed(key, TomlType::list, kWanted);
   if (list == nullptr) return {};
@@ -138,7 +108,7 @@ std::vector<Words> ManifestTable::commands(std::string_view key) const {
   return commands;
 }
 
-fs::path ManifestTable::host_path(std::string_view key, const std::string& text) const {
+fs::path TomlTable::host_path(std::string_view key, const std::string& text) const {
   fs::path path = file_->parent_path() / text;
   std::error_code error;
   if (text.empty() || !fs::exists(path, error)) {
@@ -147,7 +117,7 @@ fs::path ManifestTable::host_path(std::string_view key, const std::string& text)
   return path;
 }
 
-std::vector<fs::path> ManifestTable::host_paths(std::string_view key) const {
+std::vector<fs::path> TomlTable::host_paths(std::string_view key) const {
   const TomlValue* item = value_->find(key);
   if (item == nullptr) return {};
   if (item->type == TomlType::string) return {host_path(key, item->text)};
@@ -158,25 +128,18 @@ std::vector<fs::path> ManifestTable::host_paths(std::string_view key) const {
   return paths;
 }
 
-std::string ManifestTable::guest_path(std::string_view key, const std::string& text) const {
-  if (!text.starts_with('/') || text.find('\0') != std::string::npos) {
-    reject(key, fmt::format("names \"{}\", but a path in the guest must start with /", text));
-  }
-  return fs::path(text).lexically_normal();
-}
-
-ManifestTable ManifestTable::table(std::string_view key, const Words& keys) const {
+TomlTable TomlTable::table(std::string_view key, const Words& keys) const {
   static const TomlValue kAbsent;
   const TomlValue* item = typed(key, TomlType::table, "a table");
   return {*file_, item != nullptr ? *item : kAbsent, fmt::format("[{}]", key), keys};
 }
 
-std::vector<ManifestTable> ManifestTable::tables(std::string_view key, const Words& keys) const {
+std::vector<TomlTable> TomlTable::tables(std::string_view key, const Words& keys) const {
   const std::string title = fmt::format("[[{}]]", key);
   const std::string wanted = "a list of tables, each headed " + title;
   const TomlValue* list = typed(key, TomlType::list, wanted);
   if (list == nullptr) return {};
-  std::vector<ManifestTable> tables;
+  std::vector<TomlTable> tables;
   for (const TomlValue& item : list->items) {
     if (item.type != TomlType::table) reject(key, "must be " + wanted);
     tables.emplace_back(*file_, item, title, keys);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprise {
+
+using Words = std::vector<std::string>;
+
+/// The choice that `word` is most likely a misspelling of, if any is close. Case does not count.
+std::optional<std::string> nearest_word(std::string_view word, const Words& choices);
+
+/// "did you mean `x`?" if one of `choices` is close to `word`, and otherwise the list of them.
+std::string suggestion_for(std::string_view word, const Words& choices);
+
+}  // namespace reprise
