@@ -5,18 +5,19 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <map>
+#include <mutex>
 
 #include "base/error.h"
+#include "base/unfinished.h"
 
 namespace reprise {
 namespace {
 
-fs::path make_parent(const fs::path& path) {
-  fs::path parent = path.has_parent_path() ? path.parent_path() : ".";
-  std::error_code error;
-  fs::create_directories(parent, error);
-  if (error) throw HostError("cannot create " + parent.string() + ": " + error.message());
-  return parent;
+std::mutex folder_locks_mutex;
+std::map<fs::path, Fd>& folder_locks() {
+  static auto& locks = *new std::map<fs::path, Fd>;
+  return locks;
 }
 
 }  // namespace
@@ -52,28 +53,18 @@ std::string read_text_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, ByteView contents, unsigned mode) {
-  std::string temporary = make_parent(path) / ".partial-XXXXXX";
-  const Fd fd =
-      Fd::checked(::mkostemp(temporary.data(), O_CLOEXEC), "cannot write " + path.string());
-  try {
-    write_all(fd.get(), contents, path.native());
-    if (::fchmod(fd.get(), mode) < 0 || ::rename(temporary.c_str(), path.c_str()) < 0) {
-      throw_errno("cannot write " + path.string());
-    }
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
+  UnfinishedFile file(path, mode);
+  file.append(contents);
+  file.finish();
 }
 
 void link_or_copy(const fs::path& from, const fs::path& to) {
-  make_parent(to);
-  if (::link(from.c_str(), to.c_str()) < 0) write_file(to, read_file(from));
+  if (::link(from.c_str(), to.c_str()) < 0) copy_whole_file(from, to);
 }
 
 void make_folder_once(const fs::path& path, const std::function<void(const fs::path&)>& fill) {
   if (fs::exists(path)) return;
-  const TemporaryFolder temporary(make_parent(path));
+  const TemporaryFolder temporary(fs::absolute(path).parent_path());
   const fs::path contents = temporary.path() / "contents";
   fs::create_directory(contents);
   fill(contents);
@@ -83,15 +74,18 @@ void make_folder_once(const fs::path& path, const std::function<void(const fs::p
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
-  std::string name = parent / ".partial-XXXXXX";
-  make_parent(name);
-  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make a folder in " + parent.string());
-  path_ = name;
+  remove_abandoned_work(parent);
+  const std::scoped_lock lock(folder_locks_mutex);
+  auto [path, fd] = make_unfinished_folder(parent);
+  path_ = path;
+  folder_locks()[path_] = std::move(fd);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  const std::scoped_lock lock(folder_locks_mutex);
+  folder_locks().erase(path_);
 }
 
 }  // namespace reprise

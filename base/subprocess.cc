@@ -1,7 +1,6 @@
 #include "base/subprocess.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "base/anonymous_files.h"
 #include "base/error.h"
 
 namespace reprise {
@@ -38,6 +38,8 @@ std::vector<std::string> environment_with(std::vector<std::string> entries) {
 /// Runs between fork and exec, so it may not allocate. Returns only on failure, with errno set.
 void become(const SpawnOptions& options, int parent, char** arguments, char** environment) {
   if (::prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || ::getppid() != parent) return;
+  // We ignore these, and most programs expect to die of them.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) ::signal(signal, SIG_DFL);
   if (options.own_process_group) ::setpgid(0, 0);
   ::dup2(options.input_fd >= 0 ? options.input_fd : ::open("/dev/null", O_RDONLY | O_CLOEXEC), 0);
   if (options.output_fd >= 0) ::dup2(options.output_fd, 1);
@@ -100,8 +102,8 @@ int Subprocess::wait() {
 }
 
 CommandResult run_command(SpawnOptions options) {
-  const Fd output = Fd::checked(::memfd_create("output", MFD_CLOEXEC), "memfd_create");
-  const Fd errors = Fd::checked(::memfd_create("errors", MFD_CLOEXEC), "memfd_create");
+  const Fd output = memory_file("output");
+  const Fd errors = memory_file("errors");
   options.output_fd = output.get();
   options.error_fd = errors.get();
   const int exit_code = Subprocess(options).wait();

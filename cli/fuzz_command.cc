@@ -82,8 +82,8 @@ void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
       work();
     } catch (const std::exception&) {
       fuzzer.stop();
-      // Ctrl-C reaches the emulated host too, and a worker may notice that first.
-      if (!FuzzSupervisor::interrupted()) throw;
+      // A service manager signals QEMU too, and a worker may notice that first.
+      if (!stop_signal_came()) throw;
     }
   };
   std::vector<std::future<void>> others;
@@ -109,6 +109,10 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
                         .incremental = !arguments.no_incremental};
   for (const std::string& file : arguments.dictionaries) add_dictionary(file, options.dictionary);
   StatisticsFiles files(folder.path());
+  const uint64_t seed = arguments.random_seed ? *arguments.random_seed : std::random_device()();
+  std::optional<StartUpSupervisor> start_up(
+      std::in_place, folder.path(), files,
+      CampaignDescription{arguments.target, own_command_line(), 0, seed}, arguments.ci);
 
   analysis.accel = resolved_accel(arguments.accel);
   OpenBuild build(arguments.target, analysis.accel);
@@ -131,7 +135,6 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
   std::vector<fs::path> seed_paths = session.seeds();
   seed_paths.insert(seed_paths.end(), arguments.seeds.begin(), arguments.seeds.end());
   options.seeds = load_seeds(seed_paths, target.max_input_bytes, options.model);
-  const uint64_t seed = arguments.random_seed ? *arguments.random_seed : std::random_device()();
   // A resumed campaign would otherwise begin by repeating the earlier one's choices.
   options.random_seed = hash_pair(seed, files.earlier_runs());
   log_info("fuzzing {} with {} seeds, {} dictionary tokens, {} of its own strings and --seed {}",
@@ -155,6 +158,7 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
   if (const uint64_t entries = fuzzer.statistics().entries; entries > 0) {
     log_info("resuming with {} entries and {} findings", entries, findings.size());
   }
+  start_up.reset();
   FuzzSupervisor supervisor(fuzzer, findings.size(), files,
                             {target.name, own_command_line(), target.timeout_ns, seed},
                             arguments.ci);
@@ -172,7 +176,7 @@ int run_fuzz(FuzzArguments arguments) {
   const OutputFolder folder(arguments.output);
   AnalysisOptions analysis{folder.path(), arguments.target, {}, arguments.report};
   const int exit_code = search_target(arguments, folder, analysis);
-  if (!arguments.ci || FuzzSupervisor::interrupted()) return exit_code;
+  if (!arguments.ci || stop_signal_came()) return exit_code;
   const Report report = analyze_folder(analysis);
   return exit_code_for(report, report.counts.fresh);
 }

@@ -3,33 +3,27 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "report/progress.h"
 
 namespace reprise {
 namespace {
 
-constexpr auto kSupervisorTick = std::chrono::milliseconds(100);
 constexpr uint64_t kTicksPerRedraw = 3;
-constexpr uint64_t kTicksPerRecord = 50;
-constexpr uint64_t kTicksToStop = 12;
+constexpr uint64_t kTicksPerRecord = 5 * Ticker::kTicksPerSecond;
+constexpr uint64_t kTicksToStop = Ticker::kTicksPerSecond;
 
-/// A signal handler has no other way to speak.
-std::atomic<bool> stop_signal_seen = false;
-
-void handle_stop_signals(void (*handler)(int)) {
-  struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  ::sigaction(SIGINT, &action, nullptr);
-  ::sigaction(SIGTERM, &action, nullptr);
-  // Under nohup it is ignored, and must stay so.
-  struct sigaction hangup{};
-  ::sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) ::sigaction(SIGHUP, &action, nullptr);
+/// Ends the process with what `conclude` returns, without waiting for any other thread.
+[[noreturn]] void exit_after(const std::function<int()>& conclude) {
+  try {
+    ::_exit(conclude());
+  } catch (const std::exception& error) {
+    log_info("error: {}", error.what());
+    ::_exit(kExitFailure);
+  }
 }
 
 std::string progress_text(const Statistics& statistics, size_t findings) {
@@ -46,6 +40,29 @@ std::string progress_text(const Statistics& statistics, size_t findings) {
 
 }  // namespace
 
+StartUpSupervisor::StartUpSupervisor(const fs::path& folder, StatisticsFiles& files,
+                                     CampaignDescription campaign, bool for_ci)
+    : folder_(folder), files_(files), campaign_(std::move(campaign)), for_ci_(for_ci) {
+  catch_stop_signals();
+  ticker_.emplace([this] { exit_if_stopped(); });
+}
+
+StartUpSupervisor::~StartUpSupervisor() {
+  ticker_.reset();
+  exit_if_stopped();
+}
+
+void StartUpSupervisor::exit_if_stopped() {
+  if (!stop_signal_came()) return;
+  exit_after([this] {
+    campaign_.finished = true;
+    // Those of an earlier run are still true.
+    if (!is_output_folder(folder_)) files_.write(campaign_, {});
+    log_info("stopped before the first run");
+    return for_ci_ || finding_folders(folder_).empty() ? kExitOk : kExitFinding;
+  });
+}
+
 FuzzSupervisor::FuzzSupervisor(Fuzzer& fuzzer, size_t earlier_findings, StatisticsFiles& files,
                                CampaignDescription campaign, bool for_ci)
     : fuzzer_(fuzzer),
@@ -54,33 +71,28 @@ FuzzSupervisor::FuzzSupervisor(Fuzzer& fuzzer, size_t earlier_findings, Statisti
       on_terminal_(!for_ci && ::isatty(STDERR_FILENO) != 0),
       tolerated_findings_(for_ci ? earlier_findings : 0),
       finding_count_(earlier_findings) {
-  handle_stop_signals([](int) { stop_signal_seen = true; });
   files_.write(campaign_, fuzzer_.statistics());
-  thread_ = std::thread(&FuzzSupervisor::supervise, this);
+  ticker_.emplace([this] { tick(); });
 }
 
-FuzzSupervisor::~FuzzSupervisor() { end_thread(); }
-
-bool FuzzSupervisor::interrupted() { return stop_signal_seen; }
-
-void FuzzSupervisor::supervise() {
-  std::unique_lock lock(mutex_);
-  uint64_t ticks_since_signal = 0;
-  for (uint64_t tick = 1; !wake_.wait_for(lock, kSupervisorTick, [&] { return finished_; });
-       ++tick) {
-    try {
-      if (interrupted()) {
-        fuzzer_.stop();
-        if (++ticks_since_signal >= kTicksToStop) ::_exit(conclude());
-      }
-      const Statistics statistics = fuzzer_.statistics();
-      if (tick % (on_terminal_ ? kTicksPerRedraw : kTicksPerRecord) == 0) show_status(statistics);
-      if (tick % kTicksPerRecord == 0) files_.write(campaign_, statistics);
-    } catch (const std::exception& error) {
-      log_warning("stopping: {}", error.what());
-      if (interrupted()) ::_exit(kExitFailure);
-      fuzzer_.stop();
+void FuzzSupervisor::tick() {
+  const std::scoped_lock lock(mutex_);
+  if (stop_signal_came()) {
+    fuzzer_.stop();
+    if (++ticks_since_signal_ > kTicksToStop) {
+      exit_after([this] {
+        fuzzer_.try_to_save_queue();
+        return conclude();
+      });
     }
+  }
+  try {
+    const Statistics statistics = fuzzer_.statistics();
+    if (++ticks_ % (on_terminal_ ? kTicksPerRedraw : kTicksPerRecord) == 0) show_status(statistics);
+    if (ticks_ % kTicksPerRecord == 0) files_.write(campaign_, statistics);
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+    fuzzer_.stop();
   }
 }
 
@@ -105,22 +117,12 @@ void FuzzSupervisor::announce_finding(const std::string& line) {
   log_info("{}", line);
 }
 
-void FuzzSupervisor::end_thread() {
-  if (!thread_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    finished_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
-
 int FuzzSupervisor::conclude() {
   campaign_.finished = true;
   const Statistics statistics = fuzzer_.statistics();
   files_.write(campaign_, statistics);
   clear_status();
-  log_info("{} at {}", interrupted() ? "stopped" : "done",
+  log_info("{} at {}", stop_signal_came() ? "stopped" : "done",
            progress_text(statistics, finding_count_));
   if (statistics.runs > 0 && statistics.edges + statistics.blocks == 0 && finding_count_ == 0) {
     log_warning("the target gave no coverage, so the search was blind; build it with `reprise cc`");
@@ -129,9 +131,10 @@ int FuzzSupervisor::conclude() {
 }
 
 int FuzzSupervisor::finish() {
-  end_thread();
+  ticker_.reset();
+  if (failure_) std::rethrow_exception(failure_);
   const int exit_code = conclude();
-  if (!interrupted()) handle_stop_signals(SIG_DFL);
+  release_stop_signals();
   return exit_code;
 }
 

@@ -1,5 +1,6 @@
-#include <malloc.h>
+#include <csignal>
 
+#include "base/heap.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
@@ -36,10 +37,8 @@ std::vector<Command> all_commands() {
 }  // namespace reprise
 
 int main(int argc, char** argv) {
-  // Left alone, these grow to the largest file read, and each worker's heap then keeps as much.
-  constexpr int kKeptHeapBytes = 2 << 20;
-  ::mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
-  ::mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
-
+  reprise::keep_heap_blocks_up_to(2 << 20);
+  // A limit on the size of files is then an error at the write, as a full disk is.
+  std::signal(SIGXFSZ, SIG_IGN);
   return reprise::run_command_line(reprise::all_commands(), argc, argv);
 }

@@ -11,44 +11,42 @@ namespace reprise {
 
 /// The VM starts when it is first needed, so that bad files are reported without waiting for it.
 struct Session::State {
-  std::string accel_flag;
-  std::optional<Accel> accel;
+  Accel accel = Accel::emulated;
   std::vector<fs::path> seeds;
   std::vector<fs::path> dictionaries;
   std::optional<SnapshotFile> snapshot;
-  std::unique_ptr<Engine> engine;
-  bool loaded = false;
   std::once_flag ram_is_read;
   std::optional<SavedRam> ram;
   std::vector<CodeBlocks> watched_blocks;
+  std::unique_ptr<Engine> engine;
 
-  const SavedRam& shared_ram() {
+  std::unique_ptr<Engine> new_engine() {
     std::call_once(ram_is_read, [this] { ram = snapshot->read_ram(); });
-    return *ram;
-  }
-
-  Engine& started_engine(uint64_t ram_bytes) {
-    if (!accel) accel = choose_accel(accel_flag);
-    if (!engine) engine = std::make_unique<Engine>(engine_host(*accel, ram_bytes));
-    return *engine;
+    auto loaded = std::make_unique<Engine>(engine_host(accel, ram->size()));
+    loaded->load(snapshot->header(), *ram);
+    loaded->watch_blocks(watched_blocks);
+    log_debug("the snapshot is loaded");
+    return loaded;
   }
 };
 
 Session::Session(const std::string& target, const std::string& accel)
-    : state_(new State{.accel_flag = accel}) {
+    : state_(std::make_unique<State>()) {
   const fs::path extension = fs::path(target).extension();
   if (looks_like_snapshot(target) || extension == ".snapshot" || extension == ".snap") {
     state_->snapshot.emplace(target);
-  } else {
-    const KernelPackage kernel = kernel_package();
-    const GuestImage image = build_image(target, kernel);
-    state_->seeds = image.seeds;
-    state_->dictionaries = image.dictionaries;
-    state_->snapshot = cached_snapshot(image, kernel, [&]() -> Engine& {
-      return state_->started_engine(image.settings.memory_mib * kMib);
-    });
+    state_->accel = choose_accel(accel);
+    return;
   }
-  if (!state_->accel) state_->accel = choose_accel(accel);
+  const KernelPackage kernel = kernel_package();
+  const GuestImage image = build_image(target, kernel);
+  state_->accel = choose_accel(accel);
+  state_->seeds = image.seeds;
+  state_->dictionaries = image.dictionaries;
+  std::optional<Engine> booter;
+  state_->snapshot = cached_snapshot(image, kernel, [&]() -> Engine& {
+    return booter.emplace(engine_host(state_->accel, image.settings.memory_mib * kMib));
+  });
 }
 
 Session::~Session() = default;
@@ -66,13 +64,8 @@ const std::vector<fs::path>& Session::seeds() const { return state_->seeds; }
 const std::vector<fs::path>& Session::dictionaries() const { return state_->dictionaries; }
 
 Engine& Session::engine() {
-  Engine& engine = state_->started_engine(state_->snapshot->header().ram.ram_bytes);
-  if (!state_->loaded) {
-    engine.load(state_->snapshot->header(), state_->shared_ram());
-    state_->loaded = true;
-    log_debug("the snapshot is loaded");
-  }
-  return engine;
+  if (!state_->engine) state_->engine = state_->new_engine();
+  return *state_->engine;
 }
 
 const std::vector<CodeBlocks>& Session::watch_blocks() {
@@ -91,12 +84,6 @@ std::unique_ptr<Debuggee> Session::debug(const Testcase& testcase) {
   return engine().debug(testcase);
 }
 
-std::unique_ptr<Executor> Session::new_worker() const {
-  const Snapshot& snapshot = state_->snapshot->header();
-  auto worker = std::make_unique<Engine>(engine_host(*state_->accel, snapshot.ram.ram_bytes));
-  worker->load(snapshot, state_->shared_ram());
-  worker->watch_blocks(state_->watched_blocks);
-  return worker;
-}
+std::unique_ptr<Executor> Session::new_worker() const { return state_->new_engine(); }
 
 }  // namespace reprise

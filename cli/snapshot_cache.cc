@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/resources.h"
+#include "base/unfinished.h"
 #include "binary/elf_file.h"
 #include "guest_images/kernel/link_monitor.h"
 #include "guest_images/kernel/unpack.h"
@@ -59,6 +60,7 @@ SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kerne
   Snapshot snapshot = engine().boot(boot, image.settings);
   log_debug("the snapshot is taken");
   snapshot.kernel_release = kernel.release;
+  remove_abandoned_work(path.parent_path());
   write_snapshot(path, snapshot, programs_in(image.files));
   return SnapshotFile(path);
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/log.h"
+#include "base/unfinished.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "snapshot/snapshot_file.h"
@@ -18,7 +19,7 @@ struct SnapshotArguments {
 
 int create_snapshot(const SnapshotArguments& arguments) {
   const Session session(arguments.target, arguments.accel);
-  write_file(arguments.file, read_file(session.snapshot_file()));
+  copy_whole_file(session.snapshot_file(), arguments.file);
   log_info("wrote {}", arguments.file);
   return kExitOk;
 }

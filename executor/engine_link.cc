@@ -1,8 +1,7 @@
 #include "executor/engine_link.h"
 
-#include <malloc.h>
-
 #include "base/error.h"
+#include "base/heap.h"
 #include "executor/engine_server.h"
 
 namespace reprise {
@@ -48,9 +47,7 @@ const proto::EngineReply& EngineLink::call() {
 
 void serve_engine(Channel& channel) {
   // Page faults are dear in the emulated host, so the heap keeps what a message needed.
-  constexpr int kKeptHeapBytes = 16 << 20;
-  ::mallopt(M_MMAP_THRESHOLD, kKeptHeapBytes);
-  ::mallopt(M_TRIM_THRESHOLD, kKeptHeapBytes);
+  keep_heap_blocks_up_to(16 << 20);
   EngineServer server;
   proto::EngineRequest request;
   proto::EngineReply reply;

@@ -67,6 +67,11 @@ void Fuzzer::work(Executor& executor) {
   }
 }
 
+void Fuzzer::try_to_save_queue() {
+  const std::unique_lock lock(search_mutex_, std::try_to_lock);
+  if (lock) search_.save_queue();
+}
+
 void Fuzzer::keep_time() {
   const Clock::time_point now = Clock::now();
   if (limits_.seconds && std::chrono::duration<double>(now - *start_).count() >= *limits_.seconds) {
@@ -98,10 +103,10 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
     std::vector<Outcome> outcomes =
         executor.run_some(std::span(batch.testcases).subspan(first), batch.options);
     REPRISE_ASSERT(!outcomes.empty() && outcomes.size() <= batch.size() - first);
-    const std::scoped_lock lock(search_mutex_);
+    std::unique_lock lock(search_mutex_);
     for (; done - first < outcomes.size() && !stopped_; ++done) {
       Outcome& outcome = outcomes[done - first];
-      const bool is_whole = complete(batch, done, outcome, executor);
+      const bool is_whole = complete(batch, done, outcome, executor, lock);
       search_.learn(batch, done, outcome);
       ++current_.runs;
       if (batch.options.mutate) check_mutator(outcome);
@@ -115,10 +120,13 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
   }
 }
 
-bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor) {
+bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor,
+                      std::unique_lock<std::mutex>& search_lock) {
   if (batch.options.busy_limit_ns == 0 || outcome.cause != Cause::busy_budget) return true;
   if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
+  search_lock.unlock();
   Outcome whole = executor.run(batch.testcases[index]);
+  search_lock.lock();
   whole.comparisons = std::move(outcome.comparisons);
   whole.new_blocks.insert(whole.new_blocks.end(), outcome.new_blocks.begin(),
                           outcome.new_blocks.end());

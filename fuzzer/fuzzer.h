@@ -39,6 +39,10 @@ class Fuzzer {
   /// Workers return when their executors do. Any thread may call it.
   void stop() { stopped_ = true; }
 
+  /// For a process that cannot wait for its workers: saves the entries that are only in memory,
+  /// unless a worker is busy with the search.
+  void try_to_save_queue();
+
   /// Any thread may call it, and it never waits for a run.
   Statistics statistics() const;
 
@@ -47,8 +51,10 @@ class Fuzzer {
 
   Round next_round();
   void run_batch(Batch batch, Executor& executor);
-  /// Gives a run that was cut short its full time, if it deserves that. False if it stays cut.
-  bool complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor);
+  /// Gives a run that was cut short its full time, if it deserves that, and lets go of the search
+  /// meanwhile. False if it stays cut.
+  bool complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor,
+                std::unique_lock<std::mutex>& search_lock);
   void judge(const Testcase& testcase, const Outcome& outcome, Executor& executor);
   void check_mutator(const Outcome& outcome);
   void publish();

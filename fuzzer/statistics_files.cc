@@ -42,6 +42,15 @@ std::string rate_between(const Statistics& before, const Statistics& now) {
   return fmt::format("{:.2f}", interval.runs_per_second());
 }
 
+/// A full disk or a kill can cut a row short. Returns the size that the file then has.
+off_t drop_unfinished_row(const Fd& file) {
+  const off_t size = ::lseek(file.get(), 0, SEEK_END);
+  off_t end = size;
+  for (char last = 0; end > 0 && ::pread(file.get(), &last, 1, end - 1) == 1 && last != '\n';)
+    --end;
+  return end != size && ::ftruncate(file.get(), end) == 0 ? end : size;
+}
+
 uint64_t peak_rss_mib() {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
@@ -181,17 +190,22 @@ void StatisticsFiles::write_summary(const CampaignDescription& campaign,
 
 void StatisticsFiles::append_row(const Statistics& now) const {
   const fs::path file = folder_ / "plot_data";
-  const Fd fd = Fd::checked(::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644),
+  const Fd fd = Fd::checked(::open(file.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644),
                             "cannot write " + file.string());
+  const off_t size = drop_unfinished_row(fd);
   const std::string row = fmt::format(
-      "{}{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}\n",
-      fs::file_size(file) == 0 ? kPlotHeader : "",
+      "{}{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}\n", size == 0 ? kPlotHeader : "",
       earlier("run_time") + static_cast<uint64_t>(now.seconds), earlier("cycles_done") + now.cycles,
       now.current_entry, now.entries, now.pending_entries, now.pending_favoured_entries,
       percentage(now.edges, REPRISE_COUNTERS), earlier("saved_crashes") + now.new_crashes,
       earlier("saved_hangs") + now.new_hangs, std::max(earlier("max_depth"), now.max_depth),
       rate_between(last_minute_.back(), now), earlier_runs() + now.runs, now.edges + now.blocks);
-  write_all(fd.get(), bytes_of(row), file.native());
+  try {
+    write_all(fd.get(), bytes_of(row), file.native());
+  } catch (const HostError&) {
+    drop_unfinished_row(fd);
+    throw;
+  }
 }
 
 }  // namespace reprise

@@ -1,19 +1,16 @@
 #include "snapshot/saved_ram.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "agents/abi/host_window.h"
+#include "base/anonymous_files.h"
 #include "base/error.h"
 
 namespace reprise {
 
+/// An emulated host takes a file of this size only.
 SavedRam::SavedRam(uint64_t ram_bytes)
-    : ram_bytes_(ram_bytes),
-      file_(Fd::checked(::memfd_create("snapshot", MFD_CLOEXEC), "memfd_create")) {
-  // An emulated host takes a file of this size only.
-  if (::ftruncate(file_.get(), REPRISE_GUEST_RAM_BYTES) < 0) throw_errno("cannot size guest RAM");
-}
+    : ram_bytes_(ram_bytes), file_(memory_file("guest RAM", REPRISE_GUEST_RAM_BYTES)) {}
 
 void SavedRam::put(std::span<const PageNumber> pages, ByteView contents) {
   REPRISE_ASSERT(contents.size() == pages.size() * kPageBytes);

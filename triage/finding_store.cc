@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/unfinished.h"
 #include "triage/fault_identity.h"
 #include "triage/stored_finding.h"
 
@@ -24,11 +25,8 @@ std::string finding_id(Verdict verdict, const FaultIdentity& identity) {
 
 fs::path keep_snapshot(const fs::path& folder, const FindingSource& source) {
   fs::path snapshot = folder / "snapshots" / source.snapshot_id;
-  if (fs::exists(snapshot)) return snapshot;
-  // A copy, not a link: whoever owns the source may write over it.
-  const TemporaryFolder unfinished(folder / "snapshots");
-  fs::copy_file(source.snapshot_file, unfinished.path() / "copy");
-  fs::rename(unfinished.path() / "copy", snapshot);
+  // A copy, not a link: findings must outlive damage to the cache, or to a file of the user's.
+  if (!fs::exists(snapshot)) copy_whole_file(source.snapshot_file, snapshot);
   return snapshot;
 }
 

@@ -1,15 +1,15 @@
 #include "cli/bench/loadvm.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 
+#include "base/anonymous_files.h"
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/log.h"
 #include "base/subprocess.h"
+#include "hypervisor/emulated_host/qmp_client.h"
 
 namespace reprise {
 namespace {
@@ -33,26 +33,11 @@ Bytes page_touching_firmware() {
   return firmware;
 }
 
-/// Sends one QMP command and waits for its answer, which must be empty.
-void ask_qemu(const Fd& socket, const std::string& command) {
-  write_all(socket.get(), bytes_of(command), "QEMU's monitor");
-  std::string answer;
-  while (answer.find(R"("return")") == answer.npos || !answer.ends_with('\n')) {
-    char text[1024];
-    const ssize_t count = ::read(socket.get(), text, sizeof text);
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0 || answer.find(R"("error")") != answer.npos) break;
-    answer.append(text, count);
-  }
-  if (answer.find(R"("return": "")") == answer.npos &&
-      answer.find(R"("return": {})") == answer.npos) {
-    throw HostError(fmt::format("QEMU failed at {}: {}", command, printable(answer)));
-  }
-}
-
-std::string monitor_command(std::string_view line) {
-  return fmt::format(
-      R"({{"execute": "human-monitor-command", "arguments": {{"command-line": "{}"}}}})", line);
+std::string read_from_qemu(const Fd& socket) {
+  char text[1024];
+  const ssize_t count = ::read(socket.get(), text, sizeof text);
+  if (count <= 0) throw HostError("QEMU ended while loadvm was being measured");
+  return {text, static_cast<size_t>(count)};
 }
 
 }  // namespace
@@ -72,10 +57,9 @@ std::optional<fs::path> Loadvm::program() const {
 }
 
 double Loadvm::microseconds() const {
-  int ends[2];
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) throw_errno("socketpair");
-  const Fd ours(ends[0]);
-  Fd theirs(ends[1]);
+  Fd ours;
+  Fd theirs;
+  std::tie(ours, theirs) = connected_sockets();
   // clang-format off
   const Subprocess qemu({
       .command = {kLoadvmProgram, "-nodefaults", "-no-user-config", "-display", "none",
@@ -87,12 +71,12 @@ double Loadvm::microseconds() const {
       .inherited_fds = {theirs.get()}});
   // clang-format on
   theirs = {};
-  ask_qemu(ours, R"({"execute": "qmp_capabilities"})");
-  ask_qemu(ours, monitor_command("savevm start"));
+  QmpClient qmp(ours, [&] { return read_from_qemu(ours); });
+  qmp.execute("human-monitor-command", R"({"command-line": "savevm start"})");
   std::vector<double> times(3);
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
-    ask_qemu(ours, monitor_command("loadvm start"));
+    qmp.execute("human-monitor-command", R"({"command-line": "loadvm start"})");
     time =
         std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
   }

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/unfinished.h"
 #include "fuzzer/corpus/seeds.h"
 #include "fuzzer/feedback/sketches.h"
 #include "model/codec.h"
@@ -17,10 +17,6 @@ namespace {
 constexpr std::string_view kPlanMagic = "reprise plan\n";
 constexpr uint8_t kPlanVersion = 1;
 constexpr size_t kMaxSetAside = 32;
-
-bool has_plan(const Testcase& testcase) {
-  return testcase.schedule != Schedule{} || !testcase.faults.empty() || testcase.entropy != 0;
-}
 
 Testcase read_plan(const fs::path& file) {
   const Bytes contents = read_file(file);
@@ -45,7 +41,7 @@ Testcase read_plan(const fs::path& file) {
 
 /// The plan goes first, so that an input is never there without it.
 void save_queue_file(const fs::path& folder, const std::string& name, const Testcase& testcase) {
-  if (has_plan(testcase)) {
+  if (!testcase.is_only_input()) {
     proto::Testcase message;
     encode(testcase, message);
     message.clear_input();
@@ -74,8 +70,10 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
     throw UsageError(path_.string() +
                      ": in use by another reprise; stop it, or choose another folder");
   }
-  queue_ = Fd::checked(::open((path_ / "queue").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC),
-                       "cannot open the queue of " + path_.string());
+  for (const char* part :
+       {"", "queue", "plans", "findings", "snapshots", "watchdog/queue", "watchdog/plans"}) {
+    remove_abandoned_work(path_ / part);
+  }
 }
 
 std::vector<NamedTestcase> read_queue(const fs::path& folder) {
@@ -88,19 +86,7 @@ std::vector<NamedTestcase> read_queue(const fs::path& folder) {
 }
 
 void OutputFolder::save(const std::string& name, const Testcase& testcase) const {
-  if (has_plan(testcase) || ::faccessat(queue_.get(), "../plans", F_OK, 0) == 0) {
-    return save_queue_file(path_, name, testcase);
-  }
-  // What write_file does, at a third of its cost: the lock makes one temporary name enough.
-  constexpr char kTemporary[] = ".partial";
-  const std::string shown = path_.native() + "/queue/" + name;
-  const Fd file(::openat(queue_.get(), kTemporary,
-                         O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644));
-  if (!file) return save_queue_file(path_, name, testcase);
-  write_all(file.get(), testcase.input, shown);
-  if (::renameat(queue_.get(), kTemporary, queue_.get(), name.c_str()) < 0) {
-    throw_errno("cannot write " + shown);
-  }
+  save_queue_file(path_, name, testcase);
 }
 
 fs::path OutputFolder::set_aside(const Testcase& testcase) const {

@@ -21,7 +21,8 @@ std::vector<NamedTestcase> read_queue(const fs::path& folder);
 /// `plans/NAME`. `watchdog/` has the same pair of folders for runs that the engine had to stop.
 class OutputFolder {
  public:
-  /// Makes the folder if need be. Throws UsageError if that fails or it is in use.
+  /// Makes the folder if need be, and clears away what a killed run left unfinished. Throws
+  /// UsageError if that fails or it is in use.
   explicit OutputFolder(fs::path path);
 
   const fs::path& path() const { return path_; }
@@ -35,7 +36,6 @@ class OutputFolder {
  private:
   fs::path path_;
   Fd lock_;
-  Fd queue_;
 };
 
 /// The test case of an input file, less the input. Empty unless the file lies in a queue.

@@ -8,39 +8,15 @@
 
 #include <cerrno>
 
+#include "base/anonymous_files.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "hypervisor/emulated_host/qmp_client.h"
 
 namespace reprise {
 namespace {
 
 constexpr size_t kFailureLines = 25;
-
-/// Returns our end and QEMU's.
-std::pair<Fd, Fd> connected_sockets() {
-  int ends[2];
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) throw_errno("socketpair");
-  return {Fd(ends[0]), Fd(ends[1])};
-}
-
-Fd memory_file(const char* name, size_t size) {
-  Fd file = Fd::checked(::memfd_create(name, MFD_CLOEXEC), "memfd_create");
-  if (::ftruncate(file.get(), static_cast<off_t>(size)) < 0) throw_errno("ftruncate");
-  return file;
-}
-
-/// A failure shows at the next read, together with QEMU's reason.
-void send_with_file(const Fd& socket, std::string text, const Fd& file) {
-  iovec data{text.data(), text.size()};
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-  msghdr message{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
-  *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  store(CMSG_DATA(header), file.get());
-  while (::sendmsg(socket.get(), &message, MSG_NOSIGNAL) < 0 && errno == EINTR) {
-  }
-}
 
 }  // namespace
 
@@ -70,8 +46,8 @@ std::vector<std::string> qemu_command(uint64_t ram_bytes) {
   // clang-format on
 }
 
-Qemu::Qemu(const QemuOptions& options) : console_(memory_file("console", 0)) {
-  const Fd window = memory_file("window", REPRISE_WINDOW_BYTES);
+Qemu::Qemu(const QemuOptions& options) : console_(memory_file("the console")) {
+  const Fd window = memory_file("the window", REPRISE_WINDOW_BYTES);
   window_ = Mapping(REPRISE_WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, window.get());
   Fd doorbell;
   Fd control;
@@ -85,7 +61,7 @@ Qemu::Qemu(const QemuOptions& options) : console_(memory_file("console", 0)) {
     command.push_back(fmt::format("memory-backend-file,id={},mem-path=/proc/self/fd/{},size={},{}",
                                   id, file, ::lseek(file, 0, SEEK_END), sharing));
   };
-  const Fd no_guest = memory_file("no guest", REPRISE_GUEST_RAM_BYTES);
+  const Fd no_guest = memory_file("guest RAM", REPRISE_GUEST_RAM_BYTES);
   const int guest_ram = options.guest_ram_file < 0 ? no_guest.get() : options.guest_ram_file;
   const char* sharing = options.write_ram_file ? "share=on" : "reserve=off";
   add_memory("ram", options.ram_file, sharing);
@@ -109,25 +85,14 @@ void Qemu::save(const Fd& file) { migrate("migrate", file); }
 void Qemu::resume(const Fd& file) { migrate("migrate-incoming", file); }
 
 void Qemu::migrate(std::string_view command, const Fd& file) {
+  QmpClient qmp(control_, [this] { return read_socket(control_); });
   // x-ignore-shared leaves RAM and the window out of the stream.
-  send_with_file(control_,
-                 fmt::format(R"(
-      {{"execute": "qmp_capabilities"}}
-      {{"execute": "migrate-set-capabilities", "arguments": {{"capabilities": [
-          {{"capability": "events", "state": true}},
-          {{"capability": "x-ignore-shared", "state": true}}]}}}}
-      {{"execute": "getfd", "arguments": {{"fdname": "state"}}}}
-      {{"execute": "{}", "arguments": {{"uri": "fd:state"}}}})",
-                             command),
-                 file);
-  std::string replies;
-  const auto said = [&](const char* text) { return replies.find(text) != std::string::npos; };
-  while (!said(R"("completed")")) {
-    replies += read_socket(control_);
-    if (said(R"("error")") || said(R"("failed")")) {
-      fail(fmt::format("failed to {}: {}", command, last_lines(replies, 3)));
-    }
-  }
+  qmp.execute("migrate-set-capabilities",
+              R"({"capabilities": [{"capability": "events", "state": true},
+                                   {"capability": "x-ignore-shared", "state": true}]})");
+  qmp.execute("getfd", R"({"fdname": "state"})", file.get());
+  qmp.execute(command, R"({"uri": "fd:state"})");
+  qmp.await_migration();
 }
 
 uint32_t Qemu::phase() const { return __atomic_load_n(&window().phase, __ATOMIC_ACQUIRE); }

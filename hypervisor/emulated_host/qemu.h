@@ -50,7 +50,6 @@ class Qemu final : public WindowChannel {
   reprise_ring& incoming() override { return window().outward; }
   void await_doorbell() override;
 
-  /// Sends QMP commands, with `file` attached under the name "state", and waits for a migration.
   void migrate(std::string_view command, const Fd& file);
   /// Waits for data on one of QEMU's sockets.
   std::string read_socket(const Fd& socket);

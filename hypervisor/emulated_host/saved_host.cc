@@ -19,6 +19,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kSavedHostsKept = 6;
+constexpr uint64_t kFullDiskBytes = uint64_t{1} << 20;
 constexpr std::chrono::seconds kBootPatience{300};
 constexpr std::chrono::seconds kResumePatience{60};
 
@@ -100,7 +101,14 @@ SavedHost::Files SavedHost::open_or_create(bool discard_saved) const {
   if (discard_saved) fs::remove_all(entry_);
   make_folder_once(entry_, [&](const fs::path& folder) {
     remove_oldest_hosts(options_.folder, kSavedHostsKept);
-    boot_and_save(folder);
+    try {
+      boot_and_save(folder);
+    } catch (const HostError&) {
+      // QEMU writes its RAM through a mapping, so a full disk kills it without a word.
+      if (fs::space(folder).available >= kFullDiskBytes) throw;
+      errno = ENOSPC;
+      throw_errno("cannot save the emulated host in " + options_.folder.string());
+    }
   });
   fs::last_write_time(entry_, fs::file_time_type::clock::now());
   // QEMU wants to be able to write even to a file that it maps privately.
