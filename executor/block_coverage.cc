@@ -46,39 +46,53 @@ void BlockCoverage::plant(const CodeBlocks& blocks) {
     }
     const auto original = static_cast<uint8_t>(blocks.first_bytes.at(i));
     if (!page || memory.read<uint8_t>(*page + within) != original) continue;
-    pages_[page->value].push_back({within, {block_count_, original}});
+    pages_[page->value].push_back({block_count_, within, original});
     memory.write_through(*page + within, kHaltOpcode);
   }
   memory.write_through(REPRISE_IN_CONTROL(limits.breakpoints_planted), 1);
 }
 
-std::optional<uint32_t> BlockCoverage::retire_at(std::optional<PhysicalAddress> site) {
+BlockCoverage::Planted* BlockCoverage::planted_at(std::optional<PhysicalAddress> site) {
   const auto page = site ? pages_.find(site->value & ~(kPageBytes - 1)) : pages_.end();
-  if (page == pages_.end()) return std::nullopt;
-  auto& planted = page->second;
-  const auto entry =
-      std::ranges::find(planted, site->value % kPageBytes, &std::pair<uint16_t, Planted>::first);
-  if (entry == planted.end()) return std::nullopt;
-  const Planted found = entry->second;
-  planted.erase(entry);
-  guest_.memory().write_through(*site, found.original);
-  return found.number;
+  if (page == pages_.end()) return nullptr;
+  const auto entry = std::ranges::find(page->second, site->value % kPageBytes, &Planted::offset);
+  return entry == page->second.end() ? nullptr : &*entry;
 }
 
-std::optional<uint32_t> BlockCoverage::retire(const Stop& stop) {
-  if (pages_.empty()) return std::nullopt;
+bool BlockCoverage::retire_at(std::optional<PhysicalAddress> site,
+                              std::optional<PhysicalAddress> hit,
+                              std::vector<uint32_t>& new_blocks) {
+  Planted* planted = planted_at(site);
+  if (planted == nullptr || !hit) return false;
+  if (!std::exchange(planted->is_retired, true)) {
+    guest_.memory().write_through(*site, planted->original);
+    new_blocks.push_back(planted->number);
+    guest_.renew_budgets();
+  }
+  if (planted->original == kHaltOpcode) return false;
+  if (guest_.memory().read<uint8_t>(*hit) == kHaltOpcode) guest_.write(*hit, planted->original);
+  return true;
+}
+
+bool BlockCoverage::retire(const Stop& stop, std::vector<uint32_t>& new_blocks) {
+  if (pages_.empty()) return false;
   if (stop.is(REPRISE_STOP_BREAKPOINT)) {
     const GuestTask task(kernel_, stop.report.task);
-    const std::optional<uint32_t> number = retire_at(task.resident(task.frame().rip));
-    guest_.write(REPRISE_IN_CONTROL(report.code), int32_t{number.has_value()});
-    return number;
+    const uint64_t address = task.frame().rip;
+    const std::optional<PhysicalAddress> hit = task.resident(address);
+    // A process that has patched its own code runs a copy of the page, breakpoints and all.
+    const bool ours = retire_at(planted_at(hit) ? hit : task.locate_code(address), hit, new_blocks);
+    guest_.write(REPRISE_IN_CONTROL(report.code), int32_t{ours});
+    return ours;
   }
-  if (stop.kind != Stop::Kind::machine_fault) return std::nullopt;
+  if (stop.kind != Stop::Kind::machine_fault) return false;
   // In ring 0 a `hlt` is simply executed, and comes straight here.
   const uint64_t address = guest_.vcpu().position().rip - 1;
-  const std::optional<uint32_t> number = retire_at(kernel_.translate(address));
-  if (number) guest_.vcpu().jump_to(address);
-  return number;
+  const std::optional<PhysicalAddress> site = kernel_.translate(address);
+  if (!site || guest_.memory().read<uint8_t>(*site) != kHaltOpcode) return false;
+  const bool ours = retire_at(site, site, new_blocks);
+  if (ours) guest_.vcpu().jump_to(address);
+  return ours;
 }
 
 }  // namespace reprise

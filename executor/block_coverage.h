@@ -24,24 +24,30 @@ class BlockCoverage {
   /// The guest is at its snapshot. Blocks are numbered in the order that they are given.
   void plant(const CodeBlocks& blocks);
 
-  /// If `stop` is at one of ours, removes it, readies the guest to go on and returns its number.
-  std::optional<uint32_t> retire(const Stop& stop);
+  /// If `stop` is at one of ours, removes it, readies the guest to go on and returns true. Adds its
+  /// number to `new_blocks` the first time.
+  bool retire(const Stop& stop, std::vector<uint32_t>& new_blocks);
 
  private:
   struct Planted {
     uint32_t number = 0;
+    uint16_t offset = 0;  ///< In its page.
     uint8_t original = 0;
+    bool is_retired = false;
   };
 
-  std::optional<uint32_t> retire_at(std::optional<PhysicalAddress> site);
+  Planted* planted_at(std::optional<PhysicalAddress> site);
+  /// `hit` is where the guest met it: `site`, or a copy of that page.
+  bool retire_at(std::optional<PhysicalAddress> site, std::optional<PhysicalAddress> hit,
+                 std::vector<uint32_t>& new_blocks);
   std::vector<KernelPointer> modules() const;
   std::string module_name(KernelPointer module) const;
 
   Guest& guest_;
   const KernelView& kernel_;
   uint32_t block_count_ = 0;
-  /// By physical page: its breakpoints by offset.
-  std::unordered_map<uint64_t, std::vector<std::pair<uint16_t, Planted>>> pages_;
+  /// By physical page.
+  std::unordered_map<uint64_t, std::vector<Planted>> pages_;
 };
 
 }  // namespace reprise

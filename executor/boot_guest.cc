@@ -57,7 +57,6 @@ CpuState boot_to_snapshot(GuestMemory& memory, const EntryPoint& entry,
   guest.write(
       REPRISE_IN_CONTROL(limits),
       reprise_limits{settings.boot_limit_ns / kWaitingPerComputing, settings.boot_limit_ns});
-  guest.begin();
   const Stop stop = guest.resume([] {});
   const std::string console = printable(guest.output(stop.report));
   if (!stop.is(REPRISE_STOP_SNAPSHOT)) {

@@ -32,7 +32,7 @@ Burst::Burst(Guest& guest, const KernelView& kernel, Resetter& resetter)
       area_(REPRISE_BURST_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
       possible_(memory_.read<uint32_t>(REPRISE_IN_CONTROL(can_burst)) != 0) {
   if (!possible_) return;
-  guest.vm().add_scratch_memory({REPRISE_BURST_PHYSICAL}, area_);
+  guest.vm().add_scratch_memory({REPRISE_BURST_PHYSICAL}, area_, offsetof(reprise_burst, saved));
   steady_tables_ = kernel.page_tables(guest.vcpu().page_tables());
 }
 
@@ -41,7 +41,7 @@ bool Burst::list_page(size_t hot_index) {
   const PageNumber page = memory_.dirty_pages()[hot_index];
   auto& copy = area().saved[listed_.size()];
   std::memcpy(copy, memory_.saved_page(page), kPageBytes);
-  area().pages[listed_.size()] = {address_of_page(page).value, zero_blocks_of(copy)};
+  pages_.push_back({address_of_page(page).value, zero_blocks_of(copy)});
   listed_.push_back(hot_index);
   return true;
 }
@@ -49,6 +49,7 @@ bool Burst::list_page(size_t hot_index) {
 void Burst::forget_list() {
   known_hot_pages_ = 0;
   listed_.clear();
+  pages_.clear();
   unlisted_tables_.clear();
 }
 
@@ -88,7 +89,8 @@ bool Burst::arm(std::span<const ByteView> inputs) {
   }
   if (count < 2) return false;
   burst.run_count = armed_runs_ = count;
-  burst.page_count = listed_.size();
+  burst.page_count = pages_.size();
+  std::ranges::copy(pages_, burst.pages);
   burst.busy_limit_ns = memory_.read<uint64_t>(REPRISE_IN_CONTROL(limits.busy_ns));
   burst.done = burst.feature_count = burst.spent_ns = 0;
   return true;
@@ -108,8 +110,7 @@ bool Burst::guess_held() {
 }
 
 bool Burst::harvest(std::vector<Outcome>& outcomes) {
-  reprise_burst& burst = area();
-  burst.run_count = 0;
+  const reprise_burst& burst = area();
   const uint32_t done = std::min(burst.done, armed_runs_ - 1);
   if (done == 0) return true;
   if (!guess_held()) {
@@ -120,7 +121,7 @@ bool Burst::harvest(std::vector<Outcome>& outcomes) {
 
   std::vector<size_t> changed = unlisted_tables_;  // They cost nothing, so they are never stale.
   for (size_t i = 0; i < listed_.size(); ++i) {
-    if (std::exchange(burst.pages[i].changed, 0) != 0) changed.push_back(listed_[i]);
+    if (burst.pages[i].changed != 0) changed.push_back(listed_[i]);
   }
   resetter_.count_undone_runs(done, changed);
 

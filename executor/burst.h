@@ -23,6 +23,8 @@ class Burst {
   /// Call with the first input in place. Arranges for some of `inputs`, which start with that one,
   /// to run with it. False if no more than that one would.
   bool arm(std::span<const ByteView> inputs);
+  /// Call before each run. No reset reaches the area, and the last run may have written there.
+  void disarm() { area().run_count = 0; }
   /// The most inputs that `arm` would take.
   size_t length() const { return length_; }
 
@@ -47,7 +49,8 @@ class Burst {
 
   uint64_t generation_ = 0;
   size_t known_hot_pages_ = 0;
-  std::vector<size_t> listed_;  ///< As indices into GuestMemory::dirty_pages.
+  std::vector<size_t> listed_;             ///< As indices into GuestMemory::dirty_pages.
+  std::vector<reprise_burst_page> pages_;  ///< The same, as the monitor gets them.
   std::vector<size_t> unlisted_tables_;
   size_t length_ = 2;
   uint32_t armed_runs_ = 0;

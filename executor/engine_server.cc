@@ -39,20 +39,20 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
       return run(request.run(), reply);
     case Request::kCheckReset:
       for (const std::string& difference :
-           executor_->check_reset(decode(request.check_reset().testcase()),
-                                  static_cast<Omission>(request.check_reset().omission()))) {
+           runner_->check_reset(decode(request.check_reset().testcase()),
+                                static_cast<Omission>(request.check_reset().omission()))) {
         reply.add_names(difference);
       }
       return;
     case Request::kCosts:
-      return reply.set_costs(std::string(text_of(object_bytes(executor_->costs()))));
+      return reply.set_costs(std::string(text_of(object_bytes(runner_->costs()))));
     case Request::kListCode:
-      for (const std::string& name : executor_->blocks().loaded_code()) reply.add_names(name);
+      for (const std::string& name : runner_->blocks().loaded_code()) reply.add_names(name);
       return;
     case Request::kPlant:
-      return executor_->blocks().plant({request.plant().name(),
-                                        array_from<uint32_t>(bytes_of(request.plant().offsets())),
-                                        request.plant().first_bytes()});
+      return runner_->blocks().plant({request.plant().name(),
+                                      array_from<uint32_t>(bytes_of(request.plant().offsets())),
+                                      request.plant().first_bytes()});
     case Request::kDebug:
       return debug(request.debug(), reply);
     case Request::REQUEST_NOT_SET:
@@ -64,8 +64,9 @@ void EngineServer::load_snapshot(const Request::Load& request) {
   GuestMemory memory = request.ram_file() < 0
                            ? GuestMemory::of_emulated_host(request.ram_bytes())
                            : GuestMemory(request.ram_bytes(), request.ram_file());
-  executor_ = std::make_unique<VmExecutor>(std::move(memory), decode(request.cpu()),
-                                           decode(request.settings()));
+  runner_ = std::make_unique<Runner>(std::move(memory), decode(request.cpu()),
+                                     decode(request.settings()));
+  executor_ = std::make_unique<VmExecutor>(*runner_);
 }
 
 void EngineServer::put_pages(const proto::Pages& pages) {
@@ -113,7 +114,7 @@ void EngineServer::debug(const Request::Debug& request, proto::EngineReply& repl
   };
   switch (request.action()) {
     case Request::Debug::BEGIN:
-      debuggee_ = std::make_unique<VmDebuggee>(*executor_, decode(request.testcase()));
+      debuggee_ = std::make_unique<VmDebuggee>(*runner_, decode(request.testcase()));
       return;
     case Request::Debug::REWIND:
       return answer({debuggee_->rewind()});

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "executor/vm_debuggee.h"
+#include "executor/vm_executor.h"
 #include "model/engine.pb.h"
 
 namespace reprise {
@@ -28,6 +29,7 @@ class EngineServer {
   std::unique_ptr<GuestMemory> boot_memory_;
   std::vector<PageNumber> pages_to_take_;  ///< Last first.
 
+  std::unique_ptr<Runner> runner_;
   std::unique_ptr<VmExecutor> executor_;
   std::unique_ptr<VmDebuggee> debuggee_;
 };

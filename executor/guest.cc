@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hypervisor/kvm/self_test.h"
+
 namespace reprise {
 namespace {
 
@@ -11,6 +13,11 @@ constexpr uint64_t kMostDeviceAccesses = 50'000;
 /// Uninstrumented work between two system calls is free in virtual time, however long it takes.
 constexpr uint64_t kLongestSPerBusyS = 120;
 
+/// The monitor's page is executable and starts with its page directory. There, in every snapshot,
+/// the entry for the shared memory starts with the bytes e7 00, which as code are `out 0, eax`.
+constexpr uint64_t kPortWriteInMonitor =
+    REPRISE_MONITOR_ADDRESS + (REPRISE_SHARED_ADDRESS >> 21) % 512 * 8;
+
 }  // namespace
 
 Guest::Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s, uint64_t busy_limit_ns)
@@ -18,7 +25,20 @@ Guest::Guest(GuestMemory& memory, CpuProfile profile, uint64_t patience_s, uint6
       vm_(memory),
       vcpu_(vm_, std::move(profile)),
       watchdog_(patience_s,
-                kLongestSPerBusyS * std::max<uint64_t>(1, busy_limit_ns / 1'000'000'000)) {}
+                kLongestSPerBusyS * std::max<uint64_t>(1, busy_limit_ns / 1'000'000'000)) {
+  if (kvm_halts_in_haste()) vcpu_.follow_halts_with(kPortWriteInMonitor);
+}
+
+void Guest::renew_budgets() {
+  watchdog_.restart();
+  device_accesses_ = 0;
+}
+
+uint64_t Guest::progress() const {
+  return memory_.read<uint64_t>(REPRISE_IN_CONTROL(report.now_ns)) +
+         memory_.read<uint64_t>(REPRISE_IN_SHARED(header.fuel)) +
+         memory_.read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
+}
 
 Stop Guest::stop(Stop::Kind kind) const {
   Stop stop{kind, memory_.read<reprise_report>(REPRISE_IN_CONTROL(report))};
@@ -26,29 +46,25 @@ Stop Guest::stop(Stop::Kind kind) const {
   return stop;
 }
 
-Stop Guest::resume(const std::function<void()>& on_dirty_ring_full) {
-  watchdog_.restart();
-  while (true) {
+Stop Guest::resume(const std::function<void()>& keep_room_in_ring) {
+  while (!watchdog_.is_due() || !watchdog_.is_stuck(progress())) {
     switch (vcpu_.run()) {
       case Exit::halt:
         return stop(Stop::Kind::monitor);
       case Exit::broken:
         return stop(Stop::Kind::machine_fault);
       case Exit::absent_device:
+        keep_room_in_ring();
         if (++device_accesses_ > kMostDeviceAccesses) return stop(Stop::Kind::device_flood);
         break;
       case Exit::dirty_ring_full:
-        on_dirty_ring_full();
+        keep_room_in_ring();
         break;
       case Exit::signal:
-        if (watchdog_.is_stuck(memory_.read<uint64_t>(REPRISE_IN_CONTROL(report.now_ns)) +
-                               memory_.read<uint64_t>(REPRISE_IN_SHARED(header.fuel)) +
-                               memory_.read<uint64_t>(REPRISE_IN_CONTROL(debug.steps)))) {
-          return stop(Stop::Kind::watchdog);
-        }
         break;
     }
   }
+  return stop(Stop::Kind::watchdog);
 }
 
 std::string Guest::output(const reprise_report& report) const {

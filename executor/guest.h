@@ -26,6 +26,9 @@ struct Stop {
   reprise_report report{};
 
   bool is(reprise_stop reason) const { return kind == Kind::monitor && report.stop == reason; }
+  bool is_for_debugger() const {
+    return is(REPRISE_STOP_MARK) || is(REPRISE_STOP_STEP) || is(REPRISE_STOP_BREAKPOINT);
+  }
 };
 
 /// A virtual machine with the monitor in its kernel, and the one loop that runs it.
@@ -39,10 +42,11 @@ class Guest {
   const Vm& vm() const { return vm_; }
   Vcpu& vcpu() { return vcpu_; }
 
-  /// Call before the first `resume` of a boot or a run.
-  void begin() { device_accesses_ = 0; }
-  /// Runs until the monitor stops, or the guest can go no further.
-  Stop resume(const std::function<void()>& on_dirty_ring_full);
+  /// Starts the watchdog's time and the count of device accesses afresh. Stops that the guest can
+  /// repeat at will must not lead here, or it could run for ever.
+  void renew_budgets();
+  /// Runs until the monitor stops, or the guest can go no further. See Resetter for the argument.
+  Stop resume(const std::function<void()>& keep_room_in_ring);
 
   template <typename T>
   void write(PhysicalAddress address, const T& value) {
@@ -55,6 +59,7 @@ class Guest {
 
  private:
   Stop stop(Stop::Kind kind) const;
+  uint64_t progress() const;
 
   GuestMemory& memory_;
   Vm vm_;

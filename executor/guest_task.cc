@@ -8,6 +8,8 @@ namespace reprise {
 namespace {
 
 constexpr size_t kMostTasks = 4096;
+/// Room for some 2,000 libraries.
+constexpr int64_t kMostMappingBytes = 256 << 10;
 constexpr uint64_t kExecutableArea = 4;
 constexpr uint64_t kUserAddressLimit = uint64_t{1} << 47;
 
@@ -128,6 +130,7 @@ Bytes GuestTask::read_stack(uint64_t rsp, size_t size) const {
 std::vector<MappedFile> GuestTask::code() const {
   const reprise_kernel_layout& layout = kernel_->layout();
   std::vector<MappedFile> code;
+  int64_t room_bytes = kMostMappingBytes;
   for (const KernelPointer area : areas()) {
     if (!(kernel_->read(area + layout.vm_area_struct_vm_flags) & kExecutableArea)) continue;
     const KernelPointer file = kernel_->read(area + layout.vm_area_struct_vm_file);
@@ -136,6 +139,8 @@ std::vector<MappedFile> GuestTask::code() const {
                     kernel_->read(area + layout.vm_area_struct_vm_end),
                     kernel_->read(area + layout.vm_area_struct_vm_pgoff) * kPageBytes,
                     kernel_->path_of(file)});
+    room_bytes -= held_bytes(code.back());
+    if (room_bytes <= 0) break;
   }
   return code;
 }

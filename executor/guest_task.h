@@ -5,6 +5,9 @@
 
 namespace reprise {
 
+/// What it costs to keep.
+inline int64_t held_bytes(const MappedFile& file) { return sizeof file + file.path.size(); }
+
 /// One thread of a stopped guest, and its process's memory. Valid until the guest runs again.
 class GuestTask {
  public:

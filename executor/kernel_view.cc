@@ -50,7 +50,8 @@ std::set<PhysicalAddress> KernelView::page_tables(PhysicalAddress tables) const 
     for (const PhysicalAddress table : std::exchange(level, {})) {
       for (const uint64_t entry : array_from<uint64_t>(memory_.view(table, kPageBytes))) {
         const PhysicalAddress next{entry & kFrameBits};
-        if ((entry & (kLargePage | 1)) == 1 && found.insert(next).second) level.push_back(next);
+        const bool is_table = (entry & (kLargePage | 1)) == 1 && !memory_.view(next, 1).empty();
+        if (is_table && found.insert(next).second) level.push_back(next);
       }
     }
   }
@@ -74,8 +75,7 @@ std::vector<KernelPointer> KernelView::list(KernelPointer head, uint32_t link_of
   return entries;
 }
 
-/// A node is its parent, then pivots, then one slot more than it has pivots. Slot i ends at pivot
-/// i.
+/// A node is its parent, then pivots, then one more slot than pivots. Slot i ends at pivot i.
 void KernelView::collect_maple(uint64_t entry, uint64_t last_index, size_t& budget,
                                std::vector<KernelPointer>& values) const {
   constexpr uint64_t kLeaf = 1;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "hypervisor/boot/bare_guest.h"
 #include "hypervisor/kvm/dirty_bitmap.h"
+#include "hypervisor/kvm/self_test.h"
 #include "snapshot/resetter.h"
 #include "snapshot/saved_ram.h"
 
@@ -50,6 +51,7 @@ ResetCost measure_reset_cost(uint32_t dirty_pages, uint64_t ram_bytes, double se
   GuestMemory memory(ram_bytes, saved.file());
   const Vm vm(memory);
   Vcpu vcpu(vm, standard_cpu_profile());
+  if (kvm_halts_in_haste()) vcpu.follow_halts_with(kBarePortWrite.value);
   Resetter resetter(vm, vcpu, memory, bare_vcpu.save());
 
   const PageNumber first = kTouchedPages.value / kPageBytes;

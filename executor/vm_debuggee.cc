@@ -8,51 +8,52 @@
 
 namespace reprise {
 
-VmDebuggee::VmDebuggee(VmExecutor& executor, Testcase testcase)
-    : executor_(executor), testcase_(std::move(testcase)) {
+VmDebuggee::VmDebuggee(Runner& runner, Testcase testcase)
+    : runner_(runner), testcase_(std::move(testcase)) {
   restart();
 }
 
 DebugStop VmDebuggee::describe(Reason reason, uint64_t watch_address) const {
-  GuestTask task(executor_.kernel(), stop_.report.task);
+  GuestTask task(runner_.kernel(), stop_.report.task);
   if (at_end() && !task.has_memory()) {
-    const std::vector<GuestTask> cycle = find_lock_cycle(executor_.kernel());
-    task = cycle.empty() ? GuestTask(executor_.kernel(), stop_.report.harness_task) : cycle.front();
+    const std::vector<GuestTask> cycle = find_lock_cycle(runner_.kernel());
+    task = cycle.empty() ? GuestTask(runner_.kernel(), stop_.report.harness_task) : cycle.front();
   }
   return {at_end() ? Reason::end : reason, task.tid(), task.pid(), task.frame().rip, watch_address};
 }
 
 std::optional<GuestTask> VmDebuggee::find_process(uint32_t pid) const {
-  const GuestTask current(executor_.kernel(), stop_.report.task);
+  const GuestTask current(runner_.kernel(), stop_.report.task);
   if (current.pid() == pid && current.has_memory()) return current;
-  for (const GuestTask& task : GuestTask::scheduled(executor_.kernel())) {
+  for (const GuestTask& task : GuestTask::scheduled(runner_.kernel())) {
     if (task.pid() == pid) return task;
   }
   return std::nullopt;
 }
 
 void VmDebuggee::restart() {
-  executor_.begin(testcase_, {}, REPRISE_WATCH_MARKS);
+  runner_.begin(testcase_, {}, REPRISE_WATCH_MARKS);
   position_ = {0, 0};
   advance({.stop_mark = 1});
 }
 
 /// Gives the monitor its orders and runs to its next stop.
 void VmDebuggee::advance(reprise_debug orders) {
-  Guest& guest = executor_.guest();
+  Guest& guest = runner_.guest();
   const GuestMemory& memory = guest.memory();
   const bool every_mark = orders.stop_steps != 0 || orders.watch_count != 0 || orders.tid != 0;
   orders.steps = position_.steps;
   guest.write(REPRISE_IN_CONTROL(debug), orders);
   guest.write(REPRISE_IN_SHARED(header.stop_mark), every_mark ? 0 : orders.stop_mark);
   guest.write(REPRISE_IN_CONTROL(report.address), uint64_t{0});
-  stop_ = executor_.resume();
+  guest.renew_budgets();
+  stop_ = runner_.resume();
   position_ = {memory.read<uint64_t>(REPRISE_IN_SHARED(header.marks)), 0};
   if (stop_.is(REPRISE_STOP_STEP)) {
     position_.steps = memory.read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
     position_.mark = orders.stop_mark - 1;
   }
-  if (!VmExecutor::is_for_debugger(stop_)) position_.steps = kNever;
+  if (!stop_.is_for_debugger()) position_.steps = kNever;
 }
 
 void VmDebuggee::seek(Position target) {
@@ -66,7 +67,7 @@ void VmDebuggee::seek(Position target) {
 uint64_t VmDebuggee::last_step_after(uint64_t mark) {
   seek({mark, 0});
   advance({.stop_steps = kNever, .stop_mark = mark + 1});
-  return executor_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
+  return runner_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
 }
 
 DebugStop VmDebuggee::rewind() {
@@ -86,7 +87,7 @@ DebugStop VmDebuggee::step(uint32_t tid) {
 
 DebugStop VmDebuggee::step_back(uint32_t tid) {
   const Position from = position_;
-  const bool on_cpu = GuestTask(executor_.kernel(), stop_.report.task).tid() == tid;
+  const bool on_cpu = GuestTask(runner_.kernel(), stop_.report.task).tid() == tid;
   if (on_cpu && from.steps != 0) {
     uint64_t steps = from.steps - 1;
     if (at_end()) {
@@ -105,7 +106,7 @@ DebugStop VmDebuggee::step_back(uint32_t tid) {
   if (from.mark > 1) {
     advance({.stop_mark = from.mark, .tid = tid});
     const auto before =
-        executor_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.last_mark));
+        runner_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.last_mark));
     if (before > 1) last = before;
     if (from.steps != 0 && describe(Reason::step).tid == tid) last = from.mark;
   }
@@ -117,7 +118,7 @@ DebugStop VmDebuggee::step_back(uint32_t tid) {
 DebugStop VmDebuggee::resume_to_exec(uint32_t tid) {
   while (!at_end()) {
     advance({.stop_mark = position_.mark, .tid = tid});
-    const reprise_user_frame frame = GuestTask(executor_.kernel(), stop_.report.task).frame();
+    const reprise_user_frame frame = GuestTask(runner_.kernel(), stop_.report.task).frame();
     if (frame.syscall == SYS_execve && frame.rax == 0) break;
   }
   return describe(Reason::step);
@@ -134,7 +135,7 @@ std::vector<DebugStop> VmDebuggee::walk(size_t count) {
 
 std::vector<TaskState> VmDebuggee::tasks() {
   std::vector<TaskState> states;
-  for (const GuestTask& task : GuestTask::scheduled(executor_.kernel())) {
+  for (const GuestTask& task : GuestTask::scheduled(runner_.kernel())) {
     states.push_back(task.state(0));
   }
   return states;
@@ -146,7 +147,7 @@ Bytes VmDebuggee::read(uint32_t pid, uint64_t address, size_t size) {
 }
 
 Bytes VmDebuggee::read_file(const std::string& path, size_t size) {
-  const KernelView& kernel = executor_.kernel();
+  const KernelView& kernel = runner_.kernel();
   const KernelPointer inode = kernel.inode_at(path);
   Bytes bytes(inode != 0 ? size : 0);
   for (size_t at = 0; at < bytes.size(); at += kPageBytes) {

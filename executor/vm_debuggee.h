@@ -3,7 +3,7 @@
 #include <map>
 
 #include "executor/guest_task.h"
-#include "executor/vm_executor.h"
+#include "executor/runner.h"
 #include "model/debuggee.h"
 
 namespace reprise {
@@ -15,8 +15,8 @@ namespace reprise {
 /// something happened. Then it is run again to the start of that stretch, and stepped.
 class VmDebuggee : public Debuggee {
  public:
-  /// Takes over `executor`, which must outlive it, until its next run.
-  VmDebuggee(VmExecutor& executor, Testcase testcase);
+  /// Takes over `runner`, which must outlive it, until its next run.
+  VmDebuggee(Runner& runner, Testcase testcase);
 
   DebugStop rewind() override;
   DebugStop step(uint32_t tid) override;
@@ -64,7 +64,7 @@ class VmDebuggee : public Debuggee {
   void plant();
   void lift();
 
-  VmExecutor& executor_;
+  Runner& runner_;
   Testcase testcase_;
   Position position_;
   Stop stop_;

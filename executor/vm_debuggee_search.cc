@@ -52,7 +52,7 @@ std::optional<VmDebuggee::Hit> VmDebuggee::last_hit_after(uint64_t mark,
     std::optional<Hit> hit = step_to_hit(conditions, mark == before.mark ? before.steps : kNever);
     if (!hit) break;
     if (hit->reason == Reason::watchpoint) {
-      const auto steps = executor_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
+      const auto steps = runner_.guest().memory().read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
       hit->position = {mark, position_.mark == mark ? steps - 1 : steps};
       last = hit;
     }
@@ -116,7 +116,7 @@ std::optional<uint64_t> VmDebuggee::run_to_suspect(const StopConditions& conditi
   if (stop_.is(REPRISE_STOP_BREAKPOINT)) {
     // Execute the instruction again. If the `hlt` was the program's own, it now faults as it would.
     const bool ours = describe(Reason::step).pid == conditions.pid;
-    executor_.guest().write(REPRISE_IN_CONTROL(report.code), int32_t{1});
+    runner_.guest().write(REPRISE_IN_CONTROL(report.code), int32_t{1});
     orders = orders_for(conditions);
     orders.stop_mark = mark + 1;
     advance(orders);
@@ -126,7 +126,7 @@ std::optional<uint64_t> VmDebuggee::run_to_suspect(const StopConditions& conditi
   if (!at_end()) return stop_.report.code != 0 ? std::optional(mark - 1) : std::nullopt;
   // No mark follows the last stretch, so compare here.
   const reprise_debug last = orders_for(conditions);
-  const auto known = executor_.guest().memory().read<reprise_debug>(REPRISE_IN_CONTROL(debug));
+  const auto known = runner_.guest().memory().read<reprise_debug>(REPRISE_IN_CONTROL(debug));
   for (uint32_t i = 0; i < last.watch_count; ++i) {
     if (last.watches[i].value != known.watches[i].value) return mark;
   }
@@ -140,7 +140,7 @@ void VmDebuggee::locate_breakpoints(const StopConditions& conditions) {
   if (conditions.breakpoints.empty()) return;
   const std::optional<GuestTask> process = find_process(conditions.pid);
   for (const GuestTask& task :
-       process ? std::vector{*process} : GuestTask::scheduled(executor_.kernel())) {
+       process ? std::vector{*process} : GuestTask::scheduled(runner_.kernel())) {
     for (const uint64_t address : conditions.breakpoints) {
       if (const auto site = task.locate_code(address)) breakpoint_sites_.push_back(*site);
     }
@@ -148,7 +148,7 @@ void VmDebuggee::locate_breakpoints(const StopConditions& conditions) {
 }
 
 void VmDebuggee::plant() {
-  Guest& guest = executor_.guest();
+  Guest& guest = runner_.guest();
   for (const PhysicalAddress site : breakpoint_sites_) {
     if (planted_.emplace(site, guest.memory().read<uint8_t>(site)).second)
       guest.write(site, kHaltOpcode);
@@ -157,7 +157,7 @@ void VmDebuggee::plant() {
 }
 
 void VmDebuggee::lift() {
-  Guest& guest = executor_.guest();
+  Guest& guest = runner_.guest();
   for (const auto& [site, original] : planted_) guest.write(site, original);
   planted_.clear();
   guest.write(REPRISE_IN_CONTROL(limits.breakpoints_planted), uint32_t{0});

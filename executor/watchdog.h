@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <ctime>
 
@@ -17,17 +18,19 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  /// Call whenever the guest is resumed after a stop of its own.
   void restart() {
     samples_ = 0;
     all_samples_ = 0;
   }
 
-  /// Call when a signal interrupts the guest, with a value that changes as it makes progress.
+  /// Whether a second has passed since `is_stuck`, in the guest or in serving its exits.
+  bool is_due() const { return due_.load(std::memory_order_relaxed); }
+  /// Call when it is due, with a value that changes as the guest makes progress.
   bool is_stuck(uint64_t progress);
 
  private:
   timer_t timer_{};
+  std::atomic<bool> due_ = false;
   uint64_t patience_s_;
   uint64_t limit_s_;
   uint64_t all_samples_ = 0;

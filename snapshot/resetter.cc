@@ -75,7 +75,10 @@ void Resetter::restore_cpu(CpuChanges changes, Omission omission) {
   vcpu_.restore(partial);
 }
 
-void Resetter::make_room_in_ring() { ring_.protect_all(); }
+void Resetter::keep_room_in_ring() {
+  ring_.collect();
+  if (ring_.is_half_full()) ring_.protect_all();
+}
 
 uint64_t Resetter::ram_hash() {
   ring_.collect();

@@ -37,8 +37,9 @@ class Resetter {
   /// Forgets that state, and resets to the snapshot.
   void drop_increment();
 
-  /// Call on Exit::dirty_ring_full.
-  void make_room_in_ring();
+  /// Call on Exit::dirty_ring_full and on Exit::absent_device. KVM finishes a string instruction
+  /// on a device without looking at the ring, and can then write more entries than it keeps spare.
+  void keep_room_in_ring();
 
   /// A hash of all RAM, relative to the snapshot, from the dirty pages alone.
   uint64_t ram_hash();

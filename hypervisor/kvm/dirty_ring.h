@@ -18,6 +18,8 @@ class DirtyRing {
   void collect();
   /// Collects, empties the list and makes the next write to each page list it again.
   void protect_all();
+  /// As of the last `collect`.
+  bool is_half_full() const { return collected_ - released_ >= vm_.dirty_ring_entries() / 2; }
 
  private:
   const Vm& vm_;

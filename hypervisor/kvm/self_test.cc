@@ -3,11 +3,14 @@
 #include <cpuid.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "base/anonymous_files.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "hypervisor/boot/bare_guest.h"
+#include "hypervisor/kvm/dirty_ring.h"
 #include "hypervisor/kvm/vcpu.h"
 
 namespace reprise {
@@ -36,20 +39,41 @@ std::optional<KvmProblem> nested_paging_problem() {
   return std::nullopt;
 }
 
-bool small_guest_works() {
+/// Whether at each of several halts the guest's writes are done and logged, and its CR3 is current.
+/// An interrupt on the host can bring KVM up to date by chance, so one halt would not do.
+bool halts_show_all(bool with_port_write) {
   constexpr uint32_t kPages = 4;
-  GuestMemory memory(4 * kMib);
-  const EntryPoint entry = load_page_toucher(memory, kPages);
+  constexpr uint8_t kRounds = 8;
+  constexpr PhysicalAddress kLastPage{kTouchedPages.value + (kPages - 1) * kPageBytes};
+  GuestMemory memory(4 * kMib, memory_file("a test guest", 4 * kMib).get());
+  const EntryPoint entry = load_halt_prober(memory, kPages);
   const Vm vm(memory);
   Vcpu vcpu(vm, standard_cpu_profile());
+  DirtyRing ring(vm, vcpu.fd(), memory);
+  if (with_port_write) vcpu.follow_halts_with(kBarePortWrite.value);
   vcpu.start_at(entry);
-  Exit exit = Exit::signal;
-  while (exit == Exit::signal) exit = vcpu.run();
-  vcpu.restore(vcpu.save());
-  return exit == Exit::halt && memory.read<uint8_t>(kTouchedPages + (kPages - 1) * kPageBytes) == 1;
+  for (uint8_t round = 1; round <= kRounds; ++round) {
+    memory.forget_dirty_pages();
+    Exit exit = Exit::signal;
+    while (exit == Exit::signal) exit = vcpu.run();
+    ring.protect_all();
+    if (exit != Exit::halt || memory.read<uint8_t>(kLastPage) != round ||
+        std::ranges::count(memory.dirty_pages(), kLastPage.value / kPageBytes) == 0 ||
+        vcpu.page_tables().value != entry.cr3 + round % 2 * kFlippedCr3Bit) {
+      return false;
+    }
+  }
+  const CpuState state = vcpu.save();
+  vcpu.restore(state);
+  return differences(vcpu.save(), state).empty();
 }
 
 }  // namespace
+
+bool kvm_halts_in_haste() {
+  static const bool in_haste = !halts_show_all(false);
+  return in_haste;
+}
 
 std::optional<KvmProblem> find_kvm_problem() {
   if (!has_hardware_virtualisation()) {
@@ -65,7 +89,7 @@ std::optional<KvmProblem> find_kvm_problem() {
   }
   if (auto problem = nested_paging_problem()) return problem;
   try {
-    if (small_guest_works()) return std::nullopt;
+    if (halts_show_all(true)) return std::nullopt;
     return KvmProblem{"a small test guest did not run correctly", "look in the kernel log"};
   } catch (const std::runtime_error& error) {
     return KvmProblem{error.what(), "use Linux 5.15 or later on an x86-64-v3 CPU"};

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+
+#include "hypervisor/emulated_host/channel.h"
 #include "hypervisor/kvm/ioctl.h"
 
 namespace reprise {
@@ -13,10 +16,24 @@ Bytes blob_of(const T& object) {
   return array_from<uint8_t>(object_bytes(object));
 }
 
+[[noreturn]] void throw_malformed_state() {
+  throw UsageError("the snapshot's CPU state is malformed");
+}
+
 template <typename T>
 const T* blob_as(const Bytes& blob) {
-  if (blob.size() != sizeof(T)) throw UsageError("the snapshot's CPU state is malformed");
+  if (blob.size() != sizeof(T)) throw_malformed_state();
   return reinterpret_cast<const T*>(blob.data());
+}
+
+/// KVM reports the task register as busy, which Intel requires. The emulated CPU then ignores the
+/// I/O permissions of programs.
+kvm_sregs segments_to_load(const CpuState& state) {
+  constexpr uint8_t kBusy = 2;
+  static const bool is_emulated = in_emulated_host();
+  kvm_sregs sregs = *blob_as<kvm_sregs>(state.sregs);
+  if (is_emulated) sregs.tr.type &= ~kBusy;
+  return sregs;
 }
 
 void set_cpuid(const Fd& vcpu, const CpuProfile& profile) {
@@ -31,13 +48,27 @@ void set_cpuid(const Fd& vcpu, const CpuProfile& profile) {
   REPRISE_IOCTL(vcpu, KVM_SET_CPUID2, leaves.head());
 }
 
-/// KVM reports the initial values for components that are not in use, so calling them all in use
-/// changes nothing. Whether they count as in use, and the rest cleared here, varies by CPU.
+/// Calls every component in use, because which ones count as such varies by CPU, as does the rest
+/// that is cleared here. For those that were not, Linux 5.15 reports whatever its buffer last held.
 void normalise(kvm_xsave& xsave) {
+  constexpr size_t kMxcsr = 24;
   constexpr size_t kMxcsrMask = 28;
+  constexpr size_t kX87Registers = 32;
+  constexpr size_t kSseRegisters = 160;
   constexpr size_t kSoftwareArea = 416;
   constexpr size_t kHeader = 512;
+  constexpr uint64_t kX87 = 1;
+  constexpr uint64_t kSse = 2;
+  constexpr uint64_t kAvx = 4;
   auto* bytes = reinterpret_cast<uint8_t*>(xsave.region);
+  const auto in_use = load<uint64_t>(bytes + kHeader);
+  if (!(in_use & kX87)) {
+    std::fill(bytes, bytes + kMxcsr, 0);
+    std::fill(bytes + kX87Registers, bytes + kSseRegisters, 0);
+    store<uint16_t>(bytes, 0x37f);
+  }
+  if (!(in_use & kSse)) std::fill(bytes + kSseRegisters, bytes + kSoftwareArea, 0);
+  if (!(in_use & (kSse | kAvx))) store<uint32_t>(bytes + kMxcsr, 0x1f80);
   store<uint32_t>(bytes + kMxcsrMask, 0);
   std::fill(bytes + kSoftwareArea, bytes + kHeader, 0);
   store<uint64_t>(bytes + kHeader, kXcr0);
@@ -90,9 +121,21 @@ void Vcpu::start_at(const EntryPoint& entry) {
 }
 
 Exit Vcpu::run() {
+  Exit exit = enter();
+  if (exit == Exit::halt && port_write_ && !halted_rip_) {
+    halted_rip_ = position().rip;
+    jump_to(*port_write_);
+    exit = enter();
+  }
+  if (!halted_rip_ || exit == Exit::signal || exit == Exit::dirty_ring_full) return exit;
+  jump_to(*std::exchange(halted_rip_, std::nullopt));
+  return exit == Exit::absent_device ? Exit::halt : Exit::broken;
+}
+
+Exit Vcpu::enter() {
   access_pending_ = false;
   if (::ioctl(fd_.get(), KVM_RUN, 0) < 0) {
-    if (errno == EINTR || errno == EAGAIN) return Exit::signal;
+    if (errno == EINTR) return Exit::signal;
     throw_errno("KVM_RUN");
   }
   switch (shared().exit_reason) {
@@ -132,7 +175,7 @@ void Vcpu::answer_absent_device() {
 /// KVM completes an access, and takes registers from the shared page, only in the next KVM_RUN.
 void Vcpu::settle() {
   shared().immediate_exit = 1;
-  while (access_pending_ || shared().kvm_dirty_regs != 0) run();
+  while (access_pending_ || shared().kvm_dirty_regs != 0) enter();
   shared().immediate_exit = 0;
 }
 
@@ -196,6 +239,8 @@ CpuState Vcpu::save() {
 }
 
 void Vcpu::restore_msrs(const std::vector<Msr>& msrs) {
+  // The host may set MSRs that make KVM write to the guest's memory; a snapshot file may not.
+  if (!std::ranges::equal(msrs, kGuestMsrs, {}, &Msr::index)) throw_malformed_state();
   WithEntries<kvm_msrs, kvm_msr_entry> request(msrs.size());
   request.head()->nmsrs = msrs.size();
   for (size_t i = 0; i < msrs.size(); ++i) {
@@ -209,9 +254,10 @@ void Vcpu::restore_msrs(const std::vector<Msr>& msrs) {
 
 void Vcpu::restore(const CpuState& state) {
   if (access_pending_) settle();
+  halted_rip_.reset();
   kvm_run& run = shared();
   run.s.regs.regs = *blob_as<kvm_regs>(state.regs);
-  run.s.regs.sregs = *blob_as<kvm_sregs>(state.sregs);
+  run.s.regs.sregs = segments_to_load(state);
   run.s.regs.events = *blob_as<kvm_vcpu_events>(state.events);
   run.kvm_dirty_regs = KVM_SYNC_X86_REGS | KVM_SYNC_X86_SREGS | KVM_SYNC_X86_EVENTS;
   run.cr8 = run.s.regs.sregs.cr8;  // With no APIC in the kernel, KVM_RUN loads it from here.
@@ -229,7 +275,7 @@ void Vcpu::restore_registers(const CpuState& state) {
   run.s.regs.regs = *blob_as<kvm_regs>(state.regs);
   run.kvm_dirty_regs |= KVM_SYNC_X86_REGS;
   if (std::memcmp(&run.s.regs.sregs, state.sregs.data(), state.sregs.size()) != 0) {
-    run.s.regs.sregs = sregs;
+    run.s.regs.sregs = segments_to_load(state);
     run.kvm_dirty_regs |= KVM_SYNC_X86_SREGS;
   }
 }

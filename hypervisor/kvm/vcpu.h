@@ -34,6 +34,9 @@ class Vcpu {
 
   void start_at(const EntryPoint& entry);
   Exit run();
+  /// From now on each halt is followed by a second exit, through the instruction at `port_write`,
+  /// which must be mapped and write to a port. The guest cannot tell. See kvm_halts_in_haste.
+  void follow_halts_with(uint64_t port_write) { port_write_ = port_write; }
 
   CpuPosition position();
   PhysicalAddress page_tables();
@@ -48,6 +51,7 @@ class Vcpu {
 
  private:
   kvm_run& shared() const;
+  Exit enter();
   void answer_absent_device();
   void settle();
   void restore_msrs(const std::vector<Msr>& msrs);
@@ -56,6 +60,8 @@ class Vcpu {
   Fd fd_;
   Mapping shared_;
   bool access_pending_ = false;
+  std::optional<uint64_t> port_write_;
+  std::optional<uint64_t> halted_rip_;  ///< While the guest is on its way to that second exit.
 };
 
 }  // namespace reprise

@@ -29,7 +29,7 @@ Kvm::Kvm() : fd_(Fd::checked(::open("/dev/kvm", O_RDWR | O_CLOEXEC), "cannot ope
         REPRISE_CAPABILITY(KVM_CAP_XSAVE), REPRISE_CAPABILITY(KVM_CAP_XCRS),
         REPRISE_CAPABILITY(KVM_CAP_DEBUGREGS), REPRISE_CAPABILITY(KVM_CAP_VCPU_EVENTS),
         REPRISE_CAPABILITY(KVM_CAP_X86_USER_SPACE_MSR), REPRISE_CAPABILITY(KVM_CAP_X86_MSR_FILTER),
-        REPRISE_CAPABILITY(KVM_CAP_DIRTY_LOG_RING)}) {
+        REPRISE_CAPABILITY(KVM_CAP_READONLY_MEM), REPRISE_CAPABILITY(KVM_CAP_DIRTY_LOG_RING)}) {
     if (REPRISE_IOCTL(fd_, KVM_CHECK_EXTENSION, capability) <= 0) {
       throw HostError(std::string("this KVM lacks ") + name + ", which Linux 5.11 and later have");
     }
@@ -80,10 +80,14 @@ void Vm::enable_dirty_ring() {
   enable_capability(fd_, KVM_CAP_DIRTY_LOG_RING, dirty_ring_entries_ * sizeof(kvm_dirty_gfn));
 }
 
-void Vm::add_scratch_memory(PhysicalAddress address, const Mapping& memory) const {
-  kvm_userspace_memory_region region{2, 0, address.value, memory.size(),
-                                     reinterpret_cast<uintptr_t>(memory.data())};
-  REPRISE_IOCTL(fd_, KVM_SET_USER_MEMORY_REGION, &region);
+void Vm::add_scratch_memory(PhysicalAddress address, const Mapping& memory,
+                            size_t writable_bytes) const {
+  const auto start = reinterpret_cast<uintptr_t>(memory.data());
+  kvm_userspace_memory_region head{2, 0, address.value, writable_bytes, start};
+  kvm_userspace_memory_region rest{3, KVM_MEM_READONLY, address.value + writable_bytes,
+                                   memory.size() - writable_bytes, start + writable_bytes};
+  REPRISE_IOCTL(fd_, KVM_SET_USER_MEMORY_REGION, &head);
+  REPRISE_IOCTL(fd_, KVM_SET_USER_MEMORY_REGION, &rest);
 }
 
 void Vm::add_memory(const GuestMemory& memory) {

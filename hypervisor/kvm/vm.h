@@ -37,8 +37,10 @@ class Vm {
   /// 0 if nothing is logged.
   uint32_t dirty_ring_entries() const { return dirty_ring_entries_; }
 
-  /// Shows the guest memory that is no part of its RAM, and is not logged. Call it once at most.
-  void add_scratch_memory(PhysicalAddress address, const Mapping& memory) const;
+  /// Shows the guest memory that is no part of its RAM, and is not logged. It can write only
+  /// the first pages. Call it once at most.
+  void add_scratch_memory(PhysicalAddress address, const Mapping& memory,
+                          size_t writable_bytes) const;
 
  private:
   void filter_msrs();

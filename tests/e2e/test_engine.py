@@ -125,6 +125,7 @@ def test_smallest_and_largest_guests_reset(reprise, behaviours, tmp_path, memory
     inputs = input_files(tmp_path, b"", b"m", b"")
     runs = reprise("run", target, *inputs, "--repeat", 2, "--json", "--ram-hash").lines
     assert runs[2]["dirty_pages"] > 3000 and runs[2] == runs[3]
+    assert ("above 4 GiB" in runs[2]["output"]) == (memory_mib == 8192)
     assert runs[0] == runs[5]
 
 

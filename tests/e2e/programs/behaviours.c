@@ -1,5 +1,6 @@
 /* A harness with its own main. The first byte of the input picks what it does.
  */
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -82,6 +83,10 @@ static void touch_pages(size_t count) {
   volatile char* pages =
       mmap(NULL, count * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   for (size_t i = 0; i < count; ++i) pages[i * 4096] = 1;
+  uint64_t entry = 0;
+  const int map = open("/proc/self/pagemap", O_RDONLY);
+  REPRISE_CHECK(pread(map, &entry, 8, (off_t)pages / 4096 * 8) == 8, "no page map");
+  if ((uint32_t)entry >= 1 << 20) puts("above 4 GiB");
 }
 
 int main(void) {

@@ -1,0 +1,138 @@
+#include "executor/runner.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "executor/run_memory.h"
+#include "executor/stopwatch.h"
+#include "executor/verdict.h"
+#include "model/tracebacks.h"
+
+namespace reprise {
+namespace {
+
+constexpr uint64_t kRunPatienceS = 10;
+constexpr size_t kMostTracedEvents = 4'000'000;
+constexpr size_t kMostMoments = 2000;
+constexpr size_t kMomentStackBytes = size_t{8} << 10;
+constexpr int64_t kMostMomentBytes = int64_t{64} << 20;
+
+}  // namespace
+
+Runner::Runner(GuestMemory memory, const CpuState& cpu, TargetSettings settings)
+    : settings_(std::move(settings)),
+      memory_(std::move(memory)),
+      guest_(memory_, cpu.profile, kRunPatienceS, settings_.timeout_ns),
+      resetter_(guest_.vm(), guest_.vcpu(), memory_, cpu),
+      kernel_(memory_) {
+  if (memory_.read<uint64_t>(REPRISE_IN_CONTROL(version)) != REPRISE_MONITOR_VERSION) {
+    throw UsageError("the snapshot was made by a newer Reprise");
+  }
+}
+
+ByteView Runner::input_of(const Testcase& testcase) const {
+  const size_t most_bytes = std::min(settings_.max_input_bytes, REPRISE_MAX_INPUT_BYTES);
+  return ByteView(testcase.input).first(std::min(testcase.input.size(), most_bytes));
+}
+
+void Runner::begin(const Testcase& testcase, const RunOptions& options, unsigned extra_watch) {
+  if (std::exchange(has_increment_, false)) {
+    resetter_.drop_increment();
+  } else if (needs_reset_) {
+    resetter_.reset(CpuChanges::anything);
+  }
+  const size_t request_bytes = std::min<size_t>(testcase.input.size(), REPRISE_MAX_INPUT_BYTES);
+  inject_input(memory_,
+               options.mutate ? ByteView(testcase.input).first(request_bytes) : input_of(testcase));
+  inject_plan(memory_, testcase, options, extra_watch);
+  start(options);
+}
+
+void Runner::take_increment() {
+  resetter_.take_increment();
+  has_increment_ = true;
+}
+
+void Runner::begin_at_increment(const Testcase& testcase) {
+  inject_input(memory_, input_of(testcase));
+  start({});
+  outcome_.shortcut = Shortcut::incremental;
+}
+
+void Runner::start(const RunOptions& options) {
+  needs_reset_ = true;
+  outcome_ = {};
+  is_tracing_ = options.events == EventDetail::trace;
+  room_for_moments_bytes_ = options.moments ? kMostMomentBytes : 0;
+  burst_.disarm();
+  guest_.renew_budgets();
+}
+
+Stop Runner::resume() {
+  while (true) {
+    const Stop stop = guest_.resume([this] { resetter_.keep_room_in_ring(); });
+    if (blocks_.retire(stop, outcome_.new_blocks)) continue;
+    if (stop.is(REPRISE_STOP_LOG_FULL)) {
+      if (is_tracing_) take_events();
+      guest_.write(REPRISE_IN_SHARED(header.event_count), uint32_t{0});
+    } else if (stop.is(REPRISE_STOP_MOMENT)) {
+      take_moment(stop.report);
+    } else if (!stop.is(REPRISE_STOP_LOCK_WAIT) || !find_lock_cycle(kernel_).empty()) {
+      return stop;
+    }
+  }
+}
+
+Stop Runner::run_to_end() {
+  const Stopwatch guest(costs_.guest_ns);
+  Stop stop = resume();
+  while (stop.is(REPRISE_STOP_BREAKPOINT)) stop = resume();  // A `hlt` of the program's own.
+  return stop;
+}
+
+void Runner::take_events() {
+  if (outcome_.events.size() < kMostTracedEvents) append_events(memory_, outcome_.events);
+}
+
+void Runner::take_moment(const reprise_report& report) {
+  if (outcome_.moments.size() >= kMostMoments || room_for_moments_bytes_ <= 0) return;
+  const auto pending = memory_.read<uint32_t>(REPRISE_IN_SHARED(header.event_count));
+  TaskState task = GuestTask(kernel_, report.task).state(kMomentStackBytes);
+  for (const MappedFile& file : task.mappings) room_for_moments_bytes_ -= held_bytes(file);
+  outcome_.moments.push_back({outcome_.events.size() + pending, std::move(task)});
+}
+
+Outcome Runner::conclude(const Stop& stop, const Testcase& testcase, const RunOptions& options,
+                         Omission omission) {
+  const reprise_report& report = stop.report;
+  take_events();
+  Outcome outcome = std::exchange(outcome_, {});
+  outcome.virtual_ns = report.now_ns - report.start_ns;
+  outcome.busy_ns = outcome.virtual_ns - report.idle_ns;
+  outcome.output = guest_.output(report);
+  outcome.features = read_features(memory_);
+  if (report.boundary_count != 0)
+    outcome.boundaries = read_boundaries(memory_, input_of(testcase).size());
+  if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
+  judge_run(guest_, kernel_, stop, outcome);
+  report_traceback(outcome, settings_);
+  if (options.mutate && outcome.verdict == Verdict::ok)
+    outcome.output = text_of(read_mutants(memory_));
+  outcome.digest = digest_of(outcome, report.path_hash);
+  if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
+
+  only_computed_ = stop.is(REPRISE_STOP_FINISHED) && report.kernel_work == 0;
+  const Stopwatch reset(costs_.reset_ns);
+  outcome.dirty_pages =
+      resetter_.reset(only_computed_ ? CpuChanges::registers : CpuChanges::anything, omission);
+  needs_reset_ = omission != Omission::nothing;
+  return outcome;
+}
+
+std::vector<std::string> Runner::check_reset(const Testcase& testcase, Omission omission) {
+  begin(testcase, {});
+  conclude(run_to_end(), testcase, {}, omission);
+  return resetter_.differences_from_snapshot();
+}
+
+}  // namespace reprise

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "executor/block_coverage.h"
+#include "executor/burst.h"
+#include "executor/guest.h"
+#include "executor/kernel_view.h"
+#include "model/executor.h"
+#include "model/run_costs.h"
+#include "model/target_settings.h"
+#include "snapshot/resetter.h"
+
+namespace reprise {
+
+/// A guest loaded from a snapshot on this process's KVM, and the steps of one run in it: `begin`,
+/// `resume` until it ends, `conclude`. Use it on the thread that made it.
+class Runner {
+ public:
+  /// Throws UsageError if the snapshot does not suit this host or this release.
+  Runner(GuestMemory memory, const CpuState& cpu, TargetSettings settings);
+
+  /// From the root snapshot. Abandons a run that is under way, and any incremental snapshot.
+  void begin(const Testcase& testcase, const RunOptions& options, unsigned extra_watch = 0);
+  /// Until the run ends, or stops for the debugger or at a boundary.
+  Stop resume();
+  /// The same with no debugger.
+  Stop run_to_end();
+  /// Reads the outcome, and resets.
+  Outcome conclude(const Stop& stop, const Testcase& testcase, const RunOptions& options,
+                   Omission omission = Omission::nothing);
+
+  /// Makes the boundary at which the run stands the place that resets return to.
+  void take_increment();
+  bool is_at_increment() const { return has_increment_ && !needs_reset_; }
+  /// In place of `begin`, for a test case that differs from the increment's only after it.
+  void begin_at_increment(const Testcase& testcase);
+
+  /// Runs `testcase`, resets, and lists what then differs from the snapshot.
+  std::vector<std::string> check_reset(const Testcase& testcase, Omission omission);
+
+  /// As much of it as the target takes.
+  ByteView input_of(const Testcase& testcase) const;
+  /// The last run finished without a system call.
+  bool only_computed() const { return only_computed_; }
+
+  /// It keeps the times in the guest and in resets.
+  RunCosts& costs() { return costs_; }
+  BlockCoverage& blocks() { return blocks_; }
+  Burst& burst() { return burst_; }
+  Guest& guest() { return guest_; }
+  const KernelView& kernel() const { return kernel_; }
+
+ private:
+  void start(const RunOptions& options);
+  void take_events();
+  void take_moment(const reprise_report& report);
+
+  TargetSettings settings_;
+  GuestMemory memory_;
+  Guest guest_;
+  Resetter resetter_;
+  KernelView kernel_;
+  BlockCoverage blocks_{guest_, kernel_};
+  Burst burst_{guest_, kernel_, resetter_};
+  RunCosts costs_;
+  bool only_computed_ = false;
+  bool needs_reset_ = false;
+  bool has_increment_ = false;
+
+  // Of the run under way.
+  Outcome outcome_;
+  bool is_tracing_ = false;
+  int64_t room_for_moments_bytes_ = 0;
+};
+
+}  // namespace reprise
