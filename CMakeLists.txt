@@ -37,11 +37,12 @@ reprise_layer(fuzzer reprise_model)
 reprise_layer(triage reprise_fuzzer reprise_binary)
 reprise_layer(report reprise_triage)
 reprise_layer(debug reprise_triage reprise_executor)
-reprise_layer(campaign reprise_model reprise_campaign_schemas tomlplusplus::tomlplusplus libclang
+reprise_layer(campaign reprise_model reprise_campaign_schemas tomlplusplus::tomlplusplus
               PkgConfig::curl PkgConfig::httplib PkgConfig::crypto PkgConfig::hiredis PkgConfig::pq
               PkgConfig::sqlite)
 # It waits on other programs, so optimising it would only slow the build.
 target_compile_options(reprise_campaign PRIVATE -O0)
+add_subdirectory(campaign/source/indexer)
 add_subdirectory(cli)
 
 if(REPRISE_TESTS)

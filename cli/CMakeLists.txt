@@ -10,10 +10,11 @@ target_link_libraries(reprise PRIVATE reprise_command_line reprise_debug reprise
 add_dependencies(reprise agents)
 
 # `reprise auto` and `reprise campaign` become this program. The emulated host loads `reprise` with
-# all its libraries, and libclang and the database clients would be most of them.
+# all its libraries, and the HTTP and database clients would be most of them.
 file(GLOB sources CONFIGURE_DEPENDS campaign/*.cc)
 add_executable(reprise-campaign ${sources})
 target_link_libraries(reprise-campaign PRIVATE reprise_command_line reprise_campaign)
+add_dependencies(reprise-campaign source-indexer)
 
 set_target_properties(reprise reprise-campaign PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                           ${PROJECT_BINARY_DIR})

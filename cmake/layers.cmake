@@ -1,6 +1,7 @@
 # One static library, reprise_FOLDER, from every source below FOLDER.
 function(reprise_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/campaign/source/indexer/")
   add_library(reprise_${folder} STATIC ${sources})
   target_link_libraries(reprise_${folder} PUBLIC ${ARGN})
 endfunction()

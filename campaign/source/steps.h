@@ -28,9 +28,11 @@ proto::SourceAnalysis analyse_source(const fs::path& work, const proto::Checkout
                                      const proto::SourceOptions& options);
 
 /// Finds the repository's own harnesses and writes more, which it compiles and tries in a guest.
-/// The set may be empty; `dropped` and `notes` then say why.
+/// The set may be empty; `dropped` and `notes` then say why. `model_key` is the value of the
+/// options' model_key_variable.
 proto::HarnessSet generate_harnesses(const fs::path& work, const proto::SourceAnalysis& analysis,
-                                     const proto::SourceOptions& options);
+                                     const proto::SourceOptions& options,
+                                     const std::string& model_key = "");
 
 /// Fills `targets/`.
 proto::BuiltTargets build_targets(const fs::path& work, const proto::HarnessSet& harnesses,

@@ -1,0 +1,667 @@
+#include "campaign/source/harness/writer.h"
+
+#include <algorithm>
+
+#include "campaign/source/harness/values.h"
+#include "campaign/source/tree.h"
+
+namespace reprise::source {
+namespace {
+
+using facts::Function;
+using facts::Type;
+
+constexpr size_t kDeepestCreation = 3;
+constexpr int kScratchBytes = 4 << 20;
+
+struct Obstacle {
+  std::string reason;
+};
+
+/// An object of the library's, in the harness.
+struct HeldObject {
+  std::string pointer;  ///< An expression.
+  const Type* record = nullptr;
+  bool is_on_heap = false;
+};
+
+enum class CallRole { entry, creator, consumer };
+
+struct WrittenCall {
+  std::string result;  ///< A variable; empty for void.
+  /// A condition; empty if it is not known how the function reports failure.
+  std::string success;
+  /// Objects that exist only if the call succeeds.
+  std::vector<HeldObject> made;
+  /// By slot: objects that were prepared for the call.
+  std::map<int, HeldObject> prepared;
+};
+
+std::string pointee_text(const std::string& pointer) {
+  return pointer.starts_with('&') ? pointer.substr(1) : "(*" + pointer + ")";
+}
+
+class HarnessWriter {
+ public:
+  HarnessWriter(const Lifecycles& lifecycles, const Function& entry, unsigned cautions)
+      : lifecycles_(&lifecycles),
+        program_(&lifecycles.program()),
+        entry_(&entry),
+        cautions_(cautions),
+        code_(program_->unit_of(entry).is_cxx()) {}
+
+  std::string run() && {
+    if (has(kUnitIncludes)) {
+      for (const std::string& header : program_->unit_of(*entry_).includes()) code_.include(header);
+    }
+    const std::vector<Parameter>& parameters = lifecycles_->parameters(*entry_);
+    if (std::ranges::none_of(parameters, &Parameter::is_input)) {
+      throw Obstacle{"it takes no buffer, string, stream or plain struct"};
+    }
+    const WrittenCall call = write_call(*entry_, CallRole::entry, -1, {});
+    std::vector<HeldObject> subjects = adopt_products(*entry_, call);
+    const bool can_go_on = !call.success.empty() || call.result.empty();
+    for (const auto& [slot, object] : call.prepared) {
+      if (subjects.empty() && can_go_on && holds_input(slot)) subjects.push_back(object);
+    }
+    if (!subjects.empty() && !has(kNoConsumers)) write_consumers(subjects[0]);
+    return code_.finish(entry_->name(), has(kNotEmpty));
+  }
+
+ private:
+  bool has(Caution caution) const { return (cautions_ & caution) != 0; }
+
+  /// Whether the entry's input may end up in one of its objects.
+  bool holds_input(int slot) const {
+    const Type* record = record_in(entry_->slots(slot).type());
+    return record != nullptr && !record->is_const() &&
+           entry_->slots(slot).type().kind() != Type::RECORD;
+  }
+
+  void include_for(const Function& function) {
+    const facts::Unit& unit = program_->unit_of(function);
+    if (unit.is_cxx() && !code_.is_cxx()) throw Obstacle{"it needs a C++ function from C"};
+    const bool is_in_unit = unit.role() == facts::Unit::HEADER || function.header().empty();
+    code_.include(is_in_unit ? unit.file() : function.header());
+  }
+
+  /// Runs `write`, and takes back what it wrote if it meets an obstacle.
+  template <typename Write>
+  bool attempt(const Write& write) {
+    const HarnessWriter before = *this;
+    try {
+      write();
+      return true;
+    } catch (const Obstacle&) {
+      *this = before;
+      return false;
+    }
+  }
+
+  void defer_destruction(const HeldObject& object) {
+    const ObjectFunction destroyer = lifecycles_->destroyer(*object.record, object.is_on_heap);
+    const facts::Definition* definition = program_->definition(*object.record);
+    if (has(kNoCleanUp) || !destroyer || (definition != nullptr && definition->is_class())) return;
+    const Type& type = destroyer.function->slots(0).type();
+    const bool takes_address =
+        lifecycles_->parameters(*destroyer.function)[0].purpose == Purpose::result;
+    include_for(*destroyer.function);
+    code_.defer(fmt::format("{}({});", destroyer.function->name(),
+                            takes_address && type.kind() == Type::POINTER ? "&" + object.pointer
+                            : takes_address || type.kind() == Type::POINTER
+                                ? object.pointer
+                                : pointee_text(object.pointer)));
+  }
+
+  /// Enters a block where what a call made exists, and sees to its destruction.
+  std::vector<HeldObject> adopt_products(const Function& function, const WrittenCall& call) {
+    if (!call.success.empty() && (!call.made.empty() || !call.prepared.empty())) {
+      code_.open(fmt::format("if ({})", call.success));
+    }
+    std::vector<HeldObject> objects;
+    for (const HeldObject& object : call.made) {
+      if (object.is_on_heap) {
+        if (call.success != object.pointer) code_.open(fmt::format("if ({})", object.pointer));
+      } else if (call.success.empty() && !call.result.empty() &&
+                 object.pointer != "&" + call.result) {
+        continue;
+      }
+      // What a function finds in an object, or adds to it, belongs to that object.
+      const bool is_owned = !object.record->is_const() &&
+                            (call.prepared.empty() || !object.is_on_heap) &&
+                            (names_creation(function) || names_parsing(function));
+      if (is_owned) defer_destruction(object);
+      objects.push_back(object);
+    }
+    return objects;
+  }
+
+  void write_consumers(const HeldObject& subject) {
+    const std::vector<ObjectFunction> consumers = lifecycles_->consumers(*subject.record, *entry_);
+    Words numbers;
+    for (size_t i = 0; i < consumers.size(); ++i) numbers.push_back(std::to_string(i));
+    if (consumers.empty()) return;
+    const std::string chosen = code_.choice(numbers);
+    for (size_t i = 0; i < consumers.size(); ++i) {
+      const Function& function = *consumers[i].function;
+      const Type* wanted = record_in(function.slots(consumers[i].slot).type());
+      if (subject.record->is_const() && !wanted->is_const()) continue;
+      attempt([&] {
+        const size_t mark = code_.mark();
+        if (consumers.size() > 1) code_.open(fmt::format("if ({} == {})", chosen, i));
+        const bool repeats = has_word(function.short_name(), {"next", "scan", "step"}) &&
+                             !program_->success_test(function).starts_with(">");
+        if (repeats) code_.open("for (size_t fuzz_step = 0; fuzz_step <= fuzz_size; ++fuzz_step)");
+        const WrittenCall call =
+            write_call(function, CallRole::consumer, consumers[i].slot, subject);
+        if (repeats)
+          code_.line("if (!({})) fuzz_step = fuzz_size;",
+                     call.success.empty() ? "0" : call.success);
+        adopt_products(function, call);
+        code_.unwind(mark);
+      });
+    }
+  }
+
+  bool can_hold(const Type& record) const {
+    const facts::Definition* definition = program_->definition(record);
+    if (definition == nullptr) return record.spelling().starts_with("std::");
+    return !definition->is_unusable() && definition->has_default_constructor() &&
+           (!is_source(definition->file()) || entry_->header().empty());
+  }
+
+  HeldObject declare_object(const Type& record, const std::string& hint) {
+    const std::string name = code_.name(hint);
+    code_.declare(record, name);
+    return {"&" + name, &record};
+  }
+
+  /// Gives each callback in a struct of settings something to call.
+  void fill_callbacks(const HeldObject& object) {
+    const facts::Definition* definition = program_->definition(*object.record);
+    if (definition == nullptr || definition->is_union()) return;
+    for (const facts::Field& field : definition->fields()) {
+      if (field.type().element().kind() != Type::FUNCTION) continue;
+      const std::string stub = define_stub(code_, field.type().element(), false);
+      if (!stub.empty())
+        code_.line("{}.{} = {};", pointee_text(object.pointer), field.name(), stub);
+    }
+  }
+
+  std::optional<HeldObject> create_object(const Type& record) {
+    if (std::ranges::count(creating_, record.key()) > 0 || creating_.size() >= kDeepestCreation) {
+      return std::nullopt;
+    }
+    std::optional<HeldObject> object;
+    creating_.push_back(record.key());
+    for (const ObjectFunction& creator : lifecycles_->creators(record)) {
+      if (creator.function == entry_ || object) continue;
+      attempt([&] {
+        const WrittenCall call = write_call(*creator.function, CallRole::creator, -1, {});
+        for (const HeldObject& made : adopt_products(*creator.function, call)) {
+          if (made.record->key() == record.key()) object = made;
+        }
+        if (!object) throw Obstacle{};
+      });
+    }
+    creating_.pop_back();
+    return object;
+  }
+
+  /// Makes an object as its library means it to be made.
+  std::optional<HeldObject> prepare_object(const Type& record, const std::string& hint) {
+    const facts::Definition* definition = program_->definition(record);
+    if (can_hold(record) && (definition == nullptr || definition->is_class())) {
+      return declare_object(record, hint);
+    }
+    const ObjectFunction initialiser = lifecycles_->initialiser(record);
+    const bool is_preferred =
+        initialiser && can_hold(record) &&
+        (!program_->is_internal(*initialiser.function) || program_->is_internal(*entry_));
+    if (!is_preferred) return create_object(record);
+    const HeldObject object = declare_object(record, hint);
+    const WrittenCall call = write_call(*initialiser.function, CallRole::creator, 0, object);
+    if (!call.success.empty()) code_.open(fmt::format("if ({})", call.success));
+    if (record.is_const()) fill_callbacks(object);
+    defer_destruction(object);
+    return object;
+  }
+
+  static std::string as_argument(const Type& type, const HeldObject& object) {
+    if (type.kind() == Type::POINTER) return object.pointer;
+    const std::string value = pointee_text(object.pointer);
+    return type.is_rvalue() ? fmt::format("static_cast<{}>({})", type.spelling(), value) : value;
+  }
+
+  std::string object_argument(const Function& function, int slot, CallRole role,
+                              WrittenCall& call) {
+    const Parameter& parameter = lifecycles_->parameters(function)[slot];
+    const Type& type = function.slots(slot).type();
+    const Type& record = *record_in(type);
+    const std::string& hint = function.slots(slot).name();
+    const Type* result = record_in(function.result());
+    const bool is_optional = type.kind() == Type::POINTER && parameter.may_be_null();
+    // Such as the parent for a new node, or a set of hooks.
+    if (is_optional &&
+        (role == CallRole::creator || (result != nullptr && result->key() == record.key()))) {
+      return typed_null(type);
+    }
+    const facts::Definition* definition = program_->definition(record);
+    const bool is_method = slot == static_cast<int>(function.parameter_count());
+    const bool is_filled = !record.is_const() && type.kind() != Type::RECORD && !is_method &&
+                           can_hold(record) && (definition == nullptr || !definition->is_class());
+    const bool is_only_filled =
+        is_filled && (parameter.has(facts::CLEARED) || role == CallRole::consumer ||
+                      (parameter.has(facts::WRITTEN) && !parameter.has(facts::READ)));
+    if (!is_only_filled || lifecycles_->initialiser(record)) {
+      const bool is_cleared = is_only_filled && role == CallRole::consumer;
+      if (const auto object = is_cleared ? std::nullopt : prepare_object(record, hint)) {
+        // The function frees it, or may put it into another object that will.
+        if (parameter.has(facts::FREED) || (parameter.has(facts::KEPT) && !call.prepared.empty())) {
+          code_.cancel(object->pointer);
+          return as_argument(type, *object);
+        }
+        call.prepared[slot] = *object;
+        return as_argument(type, *object);
+      }
+    }
+    if (!can_hold(record)) {
+      if (is_optional) return typed_null(type);
+      throw Obstacle{fmt::format("there is no known way to make a {}", record.spelling())};
+    }
+    const HeldObject object = declare_object(record, hint);
+    if (is_filled) {
+      call.made.push_back(object);
+    } else {
+      fill_callbacks(object);
+      vary_settings(object);
+    }
+    return as_argument(type, object);
+  }
+
+  /// Sets the fields of a struct of options that has no function to do so.
+  void vary_settings(const HeldObject& object) {
+    const facts::Definition* definition = program_->definition(*object.record);
+    if (definition == nullptr || definition->is_union()) return;
+    for (const facts::Field& field : definition->fields()) {
+      const Type& type = field.type();
+      if (!is_scalar(type) || type.is_const() || field.name().empty()) continue;
+      const bool is_limit = has_word(field.name(), {"max", "limit"});
+      const bool is_choice = type.kind() == Type::ENUM || type.kind() == Type::BOOL;
+      if (!is_choice && !is_limit && !has(kNonZero)) continue;
+      code_.line("{}.{} = {};", pointee_text(object.pointer), field.name(),
+                 scalar(type, scalar_values(*program_, type, field.name(), 0, {})));
+    }
+  }
+
+  std::string typed_null(const Type& type) const {
+    return code_.is_cxx() ? fmt::format("({})nullptr", type.spelling()) : "NULL";
+  }
+
+  std::string scalar(const Type& type, Words values) {
+    if (has(kNonZero)) std::erase(values, "0");
+    if (values.empty()) values = {type.kind() == Type::ENUM ? "0" : "1"};
+    if (has(kOneValue)) values.resize(1);
+    const std::string value = code_.choice(values);
+    return contains(type.spelling(), "(") ? value : fmt::format("({}){}", type.spelling(), value);
+  }
+
+  /// The argument that tells a function the length, or the end, of `array`.
+  std::string extent_argument(const Type& type, const std::string& array,
+                              const std::string& count) {
+    const bool is_indirect = type.kind() == Type::POINTER || type.kind() == Type::REFERENCE;
+    if (is_indirect && type.element().kind() != Type::INTEGER) {
+      return type.element().kind() == Type::VOID ? fmt::format("(char *){} + {}", array, count)
+                                                 : fmt::format("{} + {}", array, count);
+    }
+    if (!is_indirect) return fmt::format("({}){}", type.spelling(), count);
+    const std::string length = code_.name("length");
+    code_.line("{} {} = {};", type.element().spelling(), length, count);
+    return (type.kind() == Type::POINTER ? "&" : "") + length;
+  }
+
+  static std::string size_of_element(const Type& pointer) {
+    const Type& element = pointer.element();
+    return element.kind() == Type::VOID || is_byte(element)
+               ? ""
+               : fmt::format("sizeof({})", element.spelling());
+  }
+
+  std::string heap_variable(const Type& type, const std::string& hint, const std::string& value,
+                            bool is_given_away) {
+    std::string name = code_.name(hint);
+    code_.line("{0} {1} = ({0}){2};", type_text(type), name, value);
+    if (!has(kNoCleanUp) && !is_given_away) code_.defer(fmt::format("free((void *){});", name));
+    return name;
+  }
+
+  void write_buffer(const Function& function, int slot, const InputPiece& piece, Words& arguments) {
+    const Parameter& parameter = lifecycles_->parameters(function)[slot];
+    const Type& type = function.slots(slot).type();
+    const Type& extent = function.slots(parameter.partner).type();
+    const std::string unit = size_of_element(type);
+    const std::string count = code_.name(function.slots(parameter.partner).name());
+    code_.line("size_t {} = {}{};", count, piece.size, unit.empty() ? "" : " / " + unit);
+    if (const std::string limit = length_limit(extent); !limit.empty()) {
+      code_.line("if ({0} > {1}) {0} = {1};", count, limit);
+    }
+    // A function may measure a string only when it is given no length, as with -1.
+    const bool is_terminated = has(kTerminated) || parameter.has(facts::TERMINATED);
+    arguments[slot] =
+        heap_variable(type, function.slots(slot).name(),
+                      fmt::format("fuzz_copy({}, {}{}, {})", piece.data, count,
+                                  unit.empty() ? "" : " * " + unit, is_terminated ? 1 : 0),
+                      parameter.has(facts::FREED));
+    arguments[parameter.partner] = extent_argument(extent, arguments[slot], count);
+  }
+
+  void write_output(const Function& function, int slot, Words& arguments) {
+    const Parameter& parameter = lifecycles_->parameters(function)[slot];
+    const Type& type = function.slots(slot).type();
+    const Type& extent = function.slots(parameter.partner).type();
+    const std::string unit = size_of_element(type);
+    const std::string limit = length_limit(extent);
+    Words capacities = {extent.bytes() == 1 ? limit : unit.empty() ? "4096" : "256"};
+    // Only a test in the function itself shows that it does more with null than refuse it.
+    const bool omits = parameter.may_be_null() && !has(kNoNulls) &&
+                       (function.slots(slot).traits() & facts::TESTED) != 0;
+    if (!has(kOneValue)) append(capacities, Words{"16", "4", "2", "1"});
+    if (!has(kOneValue) && omits) capacities.emplace_back("0");
+    const std::string count = code_.name(function.slots(parameter.partner).name());
+    const std::string capacity = code_.choice(capacities);
+    code_.line("size_t {} = {};", count, capacity);
+    const std::string memory = fmt::format("calloc({}, {})", count, unit.empty() ? "1" : unit);
+    arguments[slot] = heap_variable(type, function.slots(slot).name(),
+                                    omits ? fmt::format("({} ? {} : NULL)", count, memory) : memory,
+                                    parameter.has(facts::FREED));
+    arguments[parameter.partner] = extent_argument(extent, arguments[slot], count);
+  }
+
+  std::string container_argument(const Type& type, const std::string& hint,
+                                 const InputPiece& piece) {
+    const Type& value = type.kind() == Type::REFERENCE ? type.element() : type;
+    const std::string element = fmt::format("const {} *", value.element().spelling());
+    const std::string name = code_.name(hint);
+    if (value.kind() == Type::VIEW) {
+      const std::string copy = code_.name("bytes");
+      code_.line("void *{} = fuzz_copy({}, {}, {});", copy, piece.data, piece.size,
+                 has(kTerminated) ? 1 : 0);
+      code_.defer(fmt::format("free({});", copy));
+      code_.line("{} {}(({}){}, {});", value.spelling(), name, element, copy, piece.size);
+    } else {
+      code_.line("{0} {1}(({2}){3}, ({2}){3} + {4});", value.spelling(), name, element, piece.data,
+                 piece.size);
+    }
+    return as_argument(type, {"&" + name});
+  }
+
+  std::string stream_argument(const Type& type, const std::string& hint, const InputPiece& piece) {
+    std::string name = code_.name(hint);
+    if (type.kind() == Type::REFERENCE) {
+      code_.include("<sstream>");
+      code_.line("std::istringstream {}(std::string((const char *){}, {}));", name, piece.data,
+                 piece.size);
+      return name;
+    }
+    code_.line("FILE *{} = fmemopen((void *){}, {}, \"r\");", name, piece.data, piece.size);
+    code_.open(fmt::format("if ({})", name));
+    if (!has(kNoCleanUp)) code_.defer(fmt::format("fclose({});", name));
+    return name;
+  }
+
+  void write_input(const Function& function, int slot, bool is_last, Words& arguments) {
+    const Parameter& parameter = lifecycles_->parameters(function)[slot];
+    const Type& type = function.slots(slot).type();
+    const std::string& hint = function.slots(slot).name();
+    if (parameter.purpose == Purpose::block) {
+      const std::string bytes =
+          fmt::format("{} * sizeof({})", type.count(), type.element().spelling());
+      arguments[slot] = heap_variable(type, hint, fmt::format("malloc({})", bytes), false);
+      return code_.line("fuzz_take((void *){}, {}, &data, &size);", arguments[slot], bytes);
+    }
+    if (parameter.purpose == Purpose::plain_struct) {
+      const HeldObject object = declare_object(*record_in(type), hint);
+      fill_from_input(code_, *program_, *object.record, pointee_text(object.pointer));
+      arguments[slot] = as_argument(type, object);
+      return;
+    }
+    const InputPiece piece = take_piece(code_, is_last);
+    if (parameter.purpose == Purpose::buffer) {
+      write_buffer(function, slot, piece, arguments);
+    } else if (parameter.purpose == Purpose::string) {
+      arguments[slot] =
+          heap_variable(type, hint, fmt::format("fuzz_copy({}, {}, 1)", piece.data, piece.size),
+                        parameter.has(facts::FREED));
+    } else if (parameter.purpose == Purpose::container) {
+      arguments[slot] = container_argument(type, hint, piece);
+    } else if (parameter.purpose == Purpose::stream) {
+      arguments[slot] = stream_argument(type, hint, piece);
+    } else {
+      const std::string path = code_.name(hint);
+      code_.line("char {0}[] = \"/tmp/{0}\";", path);
+      code_.line("fuzz_file({}, {}, {});", path, piece.data, piece.size);
+      arguments[slot] = type.kind() == Type::POINTER ? path : fmt::format("std::string({})", path);
+    }
+  }
+
+  /// Fixed sizes come off the input first. Of the rest, the one that reaches most comes last, and
+  /// so may have several lines.
+  void write_inputs(const Function& function, int count, Words& arguments) {
+    const std::vector<Parameter>& parameters = lifecycles_->parameters(function);
+    std::vector<std::pair<double, int>> inputs;
+    for (int i = 0; i < count; ++i) {
+      const Purpose purpose = parameters[i].purpose;
+      const bool is_fixed = purpose == Purpose::block || purpose == Purpose::plain_struct;
+      if (parameters[i].is_input()) {
+        inputs.emplace_back(is_fixed ? -1 : program_->reach(function, {i}).total().weight(), i);
+      }
+    }
+    std::ranges::sort(inputs);
+    for (const auto& [weight, slot] : inputs) {
+      write_input(function, slot, slot == inputs.back().second, arguments);
+    }
+  }
+
+  std::string result_argument(const Type& type, const std::string& hint, WrittenCall& call) {
+    const Type& value = type.element();
+    if (has(kRoomy) && type.kind() == Type::POINTER && is_scalar(value)) {
+      return scratch_argument(type, hint);
+    }
+    const std::string name = code_.name(hint, kGuessPrefix);
+    code_.declare(value, name);
+    if (const Type* record = record_in(value)) call.made.push_back({name, record, true});
+    return (type.kind() == Type::POINTER ? "&" : "") + name;
+  }
+
+  std::string scratch_argument(const Type& type, const std::string& hint) {
+    const std::string element = type.element().spelling();
+    if (type.count() > 0 && !has(kRoomy)) {
+      return heap_variable(type, hint, fmt::format("calloc({}, sizeof({}))", type.count(), element),
+                           false);
+    }
+    std::string name = code_.name(hint, kGuessPrefix);
+    code_.line("static {0} {1}[{2} / sizeof({0})];", element, name, kScratchBytes);
+    code_.line("{}[0] = ({})0;", name, element);
+    return name;
+  }
+
+  std::string sink_argument(const Type& type, const std::string& hint) {
+    std::string name = code_.name(hint);
+    if (type.kind() == Type::REFERENCE) {
+      code_.include("<sstream>");
+      code_.line("std::ostringstream {};", name);
+    } else {
+      code_.line("static FILE *{};", name);
+      code_.line("if (!{0}) {0} = fopen(\"/dev/null\", \"w\");", name);
+    }
+    return name;
+  }
+
+  std::string other_argument(const Function& function, int slot, CallRole role, WrittenCall& call) {
+    const Parameter& parameter = lifecycles_->parameters(function)[slot];
+    const Type& type = function.slots(slot).type();
+    const std::string& name = function.slots(slot).name();
+    switch (parameter.purpose) {
+      case Purpose::scalar: {
+        const Type& value = type.kind() == Type::REFERENCE ? type.element() : type;
+        return scalar(value, scalar_values(*program_, value, name, parameter.traits,
+                                           program_->constants(function, slot)));
+      }
+      case Purpose::object:
+        return object_argument(function, slot, role, call);
+      case Purpose::result:
+        return result_argument(type, name, call);
+      case Purpose::scratch:
+        return scratch_argument(type, name);
+      case Purpose::sink:
+        return sink_argument(type, name);
+      case Purpose::null:
+        return typed_null(type);
+      case Purpose::callback:
+        if (std::string stub = define_stub(code_, type.element(), true); !stub.empty()) return stub;
+        break;
+      // A name or a label, for a function that makes an object.
+      case Purpose::string:
+        if (role == CallRole::creator && !names_parsing(function)) {
+          return heap_variable(type, name, "fuzz_copy(\"a\", 1, 1)", parameter.has(facts::FREED));
+        }
+        throw Obstacle{};
+      default:
+        if (parameter.is_input()) throw Obstacle{};
+    }
+    if (type.kind() == Type::POINTER &&
+        (parameter.may_be_null() || parameter.purpose == Purpose::callback)) {
+      return typed_null(type);
+    }
+    throw Obstacle{fmt::format("there is no known way to make `{}`, a {}", name, type.spelling())};
+  }
+
+  /// How many parameters get an argument: those with defaults keep them, unless input goes there or
+  /// they are a choice.
+  int argument_count(const Function& function, CallRole role, int subject_slot) const {
+    const std::vector<Parameter>& parameters = lifecycles_->parameters(function);
+    int count = static_cast<int>(function.parameter_count());
+    for (; count > 0 && function.slots(count - 1).has_default(); --count) {
+      const Parameter& last = parameters[count - 1];
+      const Type::Kind kind = function.slots(count - 1).type().kind();
+      const bool is_only_input =
+          last.is_input() && std::none_of(parameters.begin(), parameters.begin() + count - 1,
+                                          std::mem_fn(&Parameter::is_input));
+      const bool is_choice =
+          (kind == Type::BOOL || kind == Type::ENUM) && !has(kOneValue) &&
+          std::none_of(function.slots().begin(), function.slots().begin() + count - 1,
+                       [](const facts::Slot& slot) {
+                         return slot.has_default() && slot.type().kind() != Type::BOOL;
+                       });
+      if (count - 1 == subject_slot || last.partner >= 0 ||
+          (role == CallRole::entry && (is_only_input || is_choice))) {
+        break;
+      }
+    }
+    return count;
+  }
+
+  WrittenCall write_call(const Function& function, CallRole role, int subject_slot,
+                         const HeldObject& subject) {
+    include_for(function);
+    const std::vector<Parameter>& parameters = lifecycles_->parameters(function);
+    const int count = argument_count(function, role, subject_slot);
+    WrittenCall call;
+    Words arguments(parameters.size());
+    // The input outlives the objects, which may keep pointers to it.
+    if (role == CallRole::entry) write_inputs(function, count, arguments);
+    for (int i = 0; i < static_cast<int>(parameters.size()); ++i) {
+      const bool is_omitted = i >= count && i < static_cast<int>(function.parameter_count());
+      if (is_omitted || !arguments[i].empty() || parameters[i].purpose == Purpose::extent) continue;
+      if (i == subject_slot) {
+        arguments[i] = as_argument(function.slots(i).type(), subject);
+        if (role == CallRole::consumer && !names_creation(function)) call.prepared[i] = subject;
+      } else if (parameters[i].purpose == Purpose::output) {
+        write_output(function, i, arguments);
+      } else {
+        arguments[i] = other_argument(function, i, role, call);
+      }
+    }
+    const std::string callee = function.kind() == Function::METHOD
+                                   ? arguments.back() + "." + function.short_name()
+                                   : function.name();
+    arguments.resize(count);
+    write_statement(function, callee, join(arguments, ", "), call);
+    return call;
+  }
+
+  void write_statement(const Function& function, const std::string& callee,
+                       const std::string& arguments, WrittenCall& call) {
+    if (function.kind() == Function::CONSTRUCTOR) {
+      const Type& record =
+          function.slots(static_cast<int>(function.parameter_count())).type().element();
+      const facts::Definition* definition = program_->definition(record);
+      if (definition == nullptr || definition->is_unusable()) {
+        throw Obstacle{fmt::format("a {} cannot be made on its own", record.spelling())};
+      }
+      const std::string name = code_.name("object");
+      code_.line("{} {}{{{}}};", record.spelling(), name, arguments);
+      return call.made.push_back({"&" + name, &record});
+    }
+    const Type& result = function.result();
+    if (result.kind() == Type::VOID) return code_.line("{}({});", callee, arguments);
+    call.result = code_.name("result");
+    code_.line("{} {} = {}({});", code_.is_cxx() ? "auto &&" : type_text(result), call.result,
+               callee, arguments);
+    code_.line("fuzz_keep(&{});", call.result);
+    if (const std::string test = program_->success_test(function); !test.empty()) {
+      call.success = fmt::format("(long long){} {}", call.result, test);
+    }
+    const Type* record = record_in(result);
+    if (record == nullptr) return;
+    const bool is_smart =
+        contains(record->spelling(), "_ptr<") || contains(record->spelling(), "optional<");
+    if (is_smart && record->element().kind() == Type::RECORD) {
+      call.success = call.result;
+      call.made.insert(call.made.begin(), {"(&*" + call.result + ")", &record->element()});
+    } else if (result.kind() == Type::POINTER) {
+      call.success = call.result;
+      call.made.insert(call.made.begin(), {call.result, record, true});
+    } else if (call.prepared.empty()) {
+      call.made.insert(call.made.begin(), {"&" + call.result, record});
+    }
+  }
+
+  // Pointers, so that `attempt` can copy and assign a writer.
+  const Lifecycles* lifecycles_;
+  const Program* program_;
+  const Function* entry_;
+  unsigned cautions_;
+  HarnessCode code_;
+  Words creating_;
+};
+
+}  // namespace
+
+std::string describe_cautions(unsigned cautions) {
+  const std::pair<Caution, const char*> phrases[] = {
+      {kTerminated, "ends its buffers with a NUL"},
+      {kNoNulls, "leaves out no output"},
+      {kNoConsumers, "does nothing with the result"},
+      {kNoCleanUp, "frees nothing"},
+      {kOneValue, "keeps each number at one value"},
+      {kNonZero, "passes no zero"},
+      {kRoomy, "leaves room for many results"},
+      {kNotEmpty, "skips the empty input"},
+      {kUnitIncludes, "includes what the function's own file does"}};
+  Words words;
+  for (const auto& [caution, phrase] : phrases) {
+    if ((cautions & caution) != 0) words.emplace_back(phrase);
+  }
+  return join(words, " and ");
+}
+
+Draft write_harness(const Lifecycles& lifecycles, const Function& function, unsigned cautions) {
+  try {
+    return {.text = HarnessWriter(lifecycles, function, cautions).run()};
+  } catch (const Obstacle& obstacle) {
+    return {.obstacle = obstacle.reason.empty() ? "its arguments cannot be made" : obstacle.reason};
+  }
+}
+
+}  // namespace reprise::source
