@@ -21,7 +21,10 @@ bool looks_like_source(const fs::path& file) {
 std::vector<std::string> read_source(const std::string& file) {
   std::error_code unreadable;
   const fs::path path = fs::canonical(file, unreadable);
-  if (!file.starts_with('/') || !looks_like_source(path) ||
+  // A relative name, as -ffile-prefix-map leaves, is looked for below the working folder.
+  const bool is_found = file.starts_with('/') ||
+                        path.native().starts_with((fs::current_path(unreadable) / "").native());
+  if (!is_found || !looks_like_source(path) ||
       fs::file_size(path, unreadable) > kLargestSourceBytes) {
     return {};
   }

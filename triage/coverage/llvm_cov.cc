@@ -78,11 +78,14 @@ void read_function_row(std::string_view row, ProfiledFunctions& functions) {
   }
 }
 
-void read_function_table(std::string_view text, std::map<std::string, ProfiledFile>& files) {
+/// `prefix` is what the table has before each file's name.
+void read_function_table(std::string_view text, const std::string& prefix,
+                         std::map<std::string, ProfiledFile>& files) {
+  const std::string heading = "File '" + prefix;
   auto file = files.end();
   for (const std::string_view line : split_lines(text)) {
-    if (line.starts_with("File '") && line.ends_with("':")) {
-      file = files.find(std::string(line.substr(6, line.size() - 8)));
+    if (line.starts_with(heading) && line.ends_with("':")) {
+      file = files.find(std::string(line.substr(heading.size(), line.size() - heading.size() - 2)));
     } else if (file != files.end()) {
       read_function_row(line, file->second.functions);
     }
@@ -124,18 +127,20 @@ std::vector<FileCoverage> map_with_llvm_cov(const std::vector<ProfiledProgram>& 
       read_lcov(llvm_tool_output({"llvm-cov-19", "export", "-format=lcov"}, inputs));
 
   // Only the table of functions needs the source files.
-  ToolCommand sources;
-  for (const auto& [path, file] : files) {
-    std::error_code unreadable;
-    if (path.starts_with('/') && fs::is_regular_file(path, unreadable)) sources.push_back(path);
-  }
-  if (!sources.empty()) {
-    inputs.emplace_back("-sources");
-    inputs.insert(inputs.end(), sources.begin(), sources.end());
-    read_function_table(
-        llvm_tool_output({"llvm-cov-19", "report", "-show-functions", "-show-branch-summary"},
-                         inputs),
-        files);
+  for (const bool relative : {false, true}) {
+    const std::string prefix = relative ? (fs::current_path() / "").string() : "";
+    ToolCommand sources = {"-sources"};
+    for (const auto& [path, file] : files) {
+      std::error_code unreadable;
+      if (path.starts_with('/') != relative && fs::is_regular_file(path, unreadable)) {
+        sources.push_back(prefix + path);
+      }
+    }
+    if (sources.size() == 1) continue;
+    ToolCommand command = {"llvm-cov-19", "report", "-show-functions", "-show-branch-summary"};
+    if (relative) command.push_back("-compilation-dir=" + prefix);
+    command.insert(command.end(), inputs.begin(), inputs.end());
+    read_function_table(llvm_tool_output(command, sources), prefix, files);
   }
 
   std::vector<FileCoverage> list;
