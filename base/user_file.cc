@@ -1,38 +1,58 @@
 #include "base/user_file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+
+#include <algorithm>
 
 #include "base/error.h"
 
 namespace reprise {
-namespace {
 
-void check_file_limit(const fs::path& path, const FileLimit& limit) {
+Bytes read_start_of(const fs::path& path, size_t max_bytes) {
+  // Opening a named pipe would wait for a writer. Reading it may wait, once there is one.
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
-  if (::stat(path.c_str(), &status) < 0) return;  // Reading it will say why.
-  if ((S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) && path != "/dev/null") {
-    throw UsageError(fmt::format("{}: is a device, not {}", path.native(), limit.kind));
+  if (!fd || ::fstat(fd.get(), &status) < 0 ||
+      (!S_ISREG(status.st_mode) && ::fcntl(fd.get(), F_SETFL, 0) < 0)) {
+    throw UsageError(path.string() + ": " + std::strerror(errno));
   }
-  if (static_cast<uint64_t>(status.st_size) > limit.max_mib << 20) {
-    throw UsageError(fmt::format("{}: has {} bytes, and {} may have {} MiB at most", path.native(),
-                                 status.st_size, limit.kind, limit.max_mib));
+  if (S_ISDIR(status.st_mode)) throw UsageError(path.string() + ": is a folder, not a file");
+  Bytes start;
+  size_t size = 0;
+  for (size_t room = status.st_size + 1; size == start.size() && size < max_bytes;
+       room = 2 * size + 4096) {
+    start.resize(std::min(room, max_bytes));
+    size += read_fully(fd.get(), std::span(start).subspan(size), path.native());
   }
+  start.resize(size);
+  return start;
 }
 
-}  // namespace
-
 Bytes read_user_file(const fs::path& path, const FileLimit& limit) {
-  check_file_limit(path, limit);
-  return read_file(path);
+  const uint64_t max_bytes = limit.max_mib << 20;
+  std::error_code no_size;
+  if (fs::file_size(path, no_size) <= max_bytes || no_size) {
+    Bytes contents = read_start_of(path, max_bytes + 1);
+    if (contents.size() <= max_bytes) return contents;
+  }
+  throw UsageError(fmt::format("{}: is larger than {} MiB, the limit for {}", path.native(),
+                               limit.max_mib, limit.kind));
 }
 
 std::string read_user_text(const fs::path& path, const FileLimit& limit) {
-  check_file_limit(path, limit);
-  std::string text = read_text_file(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+  const Bytes contents = read_user_file(path, limit);
+  std::string_view raw = text_of(contents);
+  if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {
     throw UsageError(path.string() + ": is in UTF-16; save it as UTF-8");
   }
+  if (raw.starts_with("\xef\xbb\xbf")) raw.remove_prefix(3);
+  std::string text;
+  for (size_t i = 0; i < raw.size(); ++i) {
+    if (raw.substr(i, 2) != "\r\n") text += raw[i];
+  }
+  if (raw.find('\n') == std::string_view::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

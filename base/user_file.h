@@ -10,10 +10,14 @@ struct FileLimit {
   uint64_t max_mib = 0;
 };
 
-/// read_file, but a file over the limit, or an endless device, is a UsageError and is not read.
+/// The first `max_bytes` of a file, however large or endless it is. A named pipe that nobody writes
+/// to is empty. Throws UsageError, naming the file, if it is missing, a folder or unreadable.
+Bytes read_start_of(const fs::path& path, size_t max_bytes);
+
+/// All of a file. One that is over the limit is a UsageError.
 Bytes read_user_file(const fs::path& path, const FileLimit& limit);
 
-/// The same for read_text_file. UTF-16 is refused by name.
+/// The same without a byte-order mark, and with LF for each line's end. UTF-16 is refused.
 std::string read_user_text(const fs::path& path, const FileLimit& limit);
 
 }  // namespace reprise

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/hex.h"
 #include "binary/demangle.h"
 #include "binary/shared_libraries.h"
 #include "binary/source_index.h"
@@ -14,10 +15,7 @@ std::optional<fs::path> separate_debug_file(const fs::path& root, const ElfFile&
   constexpr size_t kNoteHeaderBytes = 16;
   const std::optional<ElfSection> note = file.section(".note.gnu.build-id");
   if (!note || note->contents.size() <= kNoteHeaderBytes) return std::nullopt;
-  std::string id;
-  for (const uint8_t byte : note->contents.subspan(kNoteHeaderBytes)) {
-    id += fmt::format("{:02x}", byte);
-  }
+  std::string id = to_hex(note->contents.subspan(kNoteHeaderBytes));
   return resolve_under(root, "/usr/lib/debug/.build-id/" + id.insert(2, "/") + ".debug");
 }
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "model/one_vcpu.h"
 
 namespace reprise {
 namespace {
@@ -86,6 +87,13 @@ const Command* chosen_command(const CLI::App& parent, const std::vector<Command>
   return nullptr;
 }
 
+void refuse_cpu_option(std::string_view word) {
+  const std::string_view option = word.substr(0, word.find('='));
+  const size_t dashes = std::min(option.find_first_not_of('-'), option.size());
+  if (dashes == 0 || !names_cpu_count(option.substr(dashes))) return;
+  throw UsageError("there is no " + std::string(option) + ": " + std::string(kWhyOneVcpu));
+}
+
 std::string help_command(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   return app.get_name() + " " + (chosen.empty() ? "--help" : help_command(*chosen.front()));
@@ -107,6 +115,7 @@ int parse_and_run(const std::vector<Command>& commands, const std::vector<std::s
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    for (const std::string& word : words) refuse_cpu_option(word);
     throw UsageError(std::string(error.what()) + "; see `" + help_command(app) + "`");
   }
   const Command* command = chosen_command(app, commands);

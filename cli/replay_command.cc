@@ -83,7 +83,7 @@ class Replayer {
   void debug(RemoteListener& listener) {
     const Outcome run = execute({});
     const std::unique_ptr<Debuggee> debuggee = session_.debug(finding_.testcase());
-    serve_gdb(listener, *debuggee, run, session_.sysroot());
+    serve_gdb([&] { return listener.accept(); }, *debuggee, run, session_.sysroot());
   }
 
  private:

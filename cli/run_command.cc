@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/user_file.h"
 #include "cli/commands.h"
 #include "cli/run_output.h"
 #include "cli/session.h"
@@ -23,9 +24,9 @@ struct RunArguments {
 std::vector<Testcase> testcases_to_run(const RunArguments& arguments) {
   std::vector<Testcase> testcases;
   for (const std::string& path : arguments.inputs) {
-    Testcase testcase = fs::is_directory(path) && is_stored_finding(path)
+    Testcase testcase = is_stored_finding(path)
                             ? StoredFinding(path).testcase()
-                            : Testcase{.input = read_file(path)};
+                            : Testcase{.input = read_start_of(path, REPRISE_MAX_INPUT_BYTES + 1)};
     testcase.entropy = arguments.entropy.value_or(testcase.entropy);
     testcases.push_back(std::move(testcase));
   }

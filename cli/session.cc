@@ -6,6 +6,7 @@
 #include "cli/accel.h"
 #include "cli/snapshot_cache.h"
 #include "cli/watched_blocks.h"
+#include "guest_images/targets.h"
 
 namespace reprise {
 
@@ -38,8 +39,10 @@ Session::Session(const std::string& target, const std::string& accel)
     state_->accel = choose_accel(accel);
     return;
   }
+  // A mistake in the manifest must not wait for the kernel's download.
+  Manifest manifest = find_target(target);
   const KernelPackage kernel = kernel_package();
-  const GuestImage image = build_image(target, kernel);
+  const GuestImage image = build_image(std::move(manifest), kernel);
   state_->accel = choose_accel(accel);
   state_->seeds = image.seeds;
   state_->dictionaries = image.dictionaries;

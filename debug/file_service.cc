@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hex.h"
+#include "base/text.h"
 #include "binary/shared_libraries.h"
 #include "debug/remote_connection.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -2,12 +2,13 @@
 
 #include <csignal>
 
+#include "base/hex.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "debug/debugged_process.h"
 #include "debug/file_service.h"
 #include "debug/process_layout.h"
 #include "triage/diagnosis.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {
@@ -40,13 +41,13 @@ uint32_t thread_in(std::string_view id) {
 class GdbStub {
  public:
   /// Finding the process can take longer than gdb waits for an answer, so that comes first.
-  GdbStub(RemoteListener& listener, Debuggee& debuggee, const Outcome& outcome,
+  GdbStub(const GdbConnector& connect, Debuggee& debuggee, const Outcome& outcome,
           const fs::path& sysroot)
       : outcome_(outcome),
         symbolizer_(sysroot),
         files_(sysroot),
         process_(debuggee, outcome.tasks.empty() ? nullptr : outcome.tasks.data(), symbolizer_),
-        connection_(listener.accept()) {}
+        connection_(connect()) {}
 
   void serve() {
     while (const std::optional<std::string> packet = connection_.receive()) {
@@ -261,9 +262,9 @@ class GdbStub {
 
 }  // namespace
 
-void serve_gdb(RemoteListener& listener, Debuggee& debuggee, const Outcome& outcome,
+void serve_gdb(const GdbConnector& connect, Debuggee& debuggee, const Outcome& outcome,
                const fs::path& sysroot) {
-  GdbStub(listener, debuggee, outcome, sysroot).serve();
+  GdbStub(connect, debuggee, outcome, sysroot).serve();
 }
 
 }  // namespace reprise

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "triage/report_text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {
@@ -132,21 +132,6 @@ RemoteConnection RemoteListener::accept() {
     socket_ = Fd();
     return RemoteConnection(std::move(peer));
   }
-}
-
-std::string to_hex(ByteView bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string digits;
-  for (const uint8_t byte : bytes) digits.append({kDigits[byte >> 4], kDigits[byte & 15]});
-  return digits;
-}
-
-std::string from_hex(std::string_view digits) {
-  std::string bytes;
-  for (; digits.size() >= 2; digits.remove_prefix(2)) {
-    bytes += static_cast<char>(leading_number(digits.substr(0, 2), 16));
-  }
-  return bytes;
 }
 
 }  // namespace reprise

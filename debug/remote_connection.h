@@ -50,8 +50,4 @@ class RemoteListener {
   Fd socket_;
 };
 
-/// Two lower-case digits for each byte, and back.
-std::string to_hex(ByteView bytes);
-std::string from_hex(std::string_view digits);
-
 }  // namespace reprise

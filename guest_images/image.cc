@@ -15,7 +15,6 @@
 #include "guest_images/debian/packages.h"
 #include "guest_images/domains/disk_image.h"
 #include "guest_images/registries/programs.h"
-#include "guest_images/targets.h"
 #include "guest_images/toolchain/cached_build.h"
 #include "model/input_table.h"
 
@@ -109,10 +108,6 @@ uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
 }
 
 }  // namespace
-
-GuestImage build_image(const std::string& target, const KernelPackage& kernel) {
-  return build_image(find_target(target), kernel);
-}
 
 GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   const bool has_driver = !manifest.input_json.empty();

@@ -28,10 +28,8 @@ struct GuestImage {
   std::vector<fs::path> dictionaries;
 };
 
-/// `target` is a harness executable, a manifest, a folder with target.toml or a bundled name.
-/// The same target gives the same bytes, and compiled parts are cached, so this is quick when
-/// nothing changed. Throws UsageError for anything else.
-GuestImage build_image(const std::string& target, const KernelPackage& kernel);
+/// The same manifest gives the same bytes, and compiled parts are cached, so this is quick when
+/// nothing changed. Throws UsageError.
 GuestImage build_image(Manifest manifest, const KernelPackage& kernel);
 
 }  // namespace reprise

@@ -27,15 +27,4 @@ Bytes serialize_finding(const Finding& finding);
 /// Throws UsageError, naming `file`, if the bytes are damaged or of a newer version.
 Finding parse_finding(ByteView bytes, const std::string& file);
 
-/// The envelope of a finding's files: a magic word, a version and a checksum of the contents.
-struct FileFormat {
-  std::string_view magic;  ///< Eight bytes.
-  uint32_t version = 0;
-  std::string_view description;
-
-  Bytes seal(ByteView contents) const;
-  /// The contents. Throws UsageError, naming `file`.
-  ByteView open(ByteView bytes, const std::string& file) const;
-};
-
 }  // namespace reprise

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "report/evidence.h"
 #include "report/phrases.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/user_file.h"
 #include "report/json_fields.h"
 
 namespace reprise {
@@ -23,7 +24,7 @@ void write_versioned(const fs::path& file, std::string_view format, const Stored
 /// Copying a value recurses, so a file must not choose its depth.
 StoredJson parse_shallow_json(const fs::path& file) {
   constexpr int kDeepestJson = 32;
-  return StoredJson::parse(read_text_file(file),
+  return StoredJson::parse(read_user_text(file, {"a report", 256}),
                            [](int depth, auto, auto&) { return depth < kDeepestJson; });
 }
 
@@ -104,7 +105,7 @@ std::optional<KeptFinding> read_kept_finding(const fs::path& folder) {
   auto finding = read_versioned<KeptFinding>(folder / "regression.json", "reprise-regression");
   if (finding) {
     finding->id = folder.filename();
-    finding->input = read_file(folder / "input");
+    finding->input = read_user_file(folder / "input", {"an input", REPRISE_MAX_INPUT_BYTES >> 20});
   }
   return finding;
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/hex.h"
 #include "report/phrases.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 
@@ -60,12 +60,6 @@ std::string input_listing(const ReportedFinding& finding) {
   return text;
 }
 
-Bytes quoted_input(const Examination& finding) {
-  Bytes input;
-  for (size_t at = 0; at + 2 <= finding.input_hex.size(); at += 2) {
-    input.push_back(leading_number(std::string_view(finding.input_hex).substr(at, 2), 16));
-  }
-  return input;
-}
+Bytes quoted_input(const Examination& finding) { return to_bytes(from_hex(finding.input_hex)); }
 
 }  // namespace reprise

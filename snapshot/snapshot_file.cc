@@ -141,7 +141,10 @@ void SnapshotFile::find_parts() {
 Bytes SnapshotFile::unpack(Part part, uint64_t most_bytes) const {
   const ByteView frame = bytes_.subspan(parts_[part].first, parts_[part].second);
   const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > most_bytes) refuse("the snapshot is corrupt (a part has an impossible size)");
+  // No real part packs this well.
+  const uint64_t plausible_bytes = 256 * kMib + 1000 * frame.size();
+  if (size > std::min(most_bytes, plausible_bytes))
+    refuse("the snapshot is corrupt (a part has an impossible size)");
   Bytes contents(size);
   if (ZSTD_decompress(contents.data(), size, frame.data(), frame.size()) != size) {
     refuse("the snapshot is corrupt (a part does not decompress)");
@@ -154,7 +157,8 @@ void SnapshotFile::read_header() {
   proto::SnapshotHeader header;
   bool sound = header.ParseFromArray(message.data(), static_cast<int>(message.size())) &&
                header.ram_bytes() >= kSmallestRam && header.ram_bytes() <= kLargestRam &&
-               header.ram_bytes() % kMib == 0;
+               header.ram_bytes() % kMib == 0 &&
+               static_cast<uint64_t>(header.pages_size()) <= header.ram_bytes() / kPageBytes;
   for (const PageNumber page : header.pages()) sound &= page < header.ram_bytes() / kPageBytes;
   if (!sound) refuse("the snapshot is corrupt (its header makes no sense)");
   header_ = {decode(header.settings()),

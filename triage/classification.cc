@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "triage/faulting_code.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "triage/fault_site.h"
 #include "triage/kernel_report.h"
 #include "triage/language_report.h"

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "binary/instructions.h"
 #include "triage/event_places.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -1,6 +1,7 @@
 #include "triage/examination.h"
 
 #include "base/hash.h"
+#include "base/hex.h"
 #include "base/log.h"
 #include "triage/fault_identity.h"
 #include "triage/fault_site.h"
@@ -132,9 +133,8 @@ class Examiner {
     result_.digest = hex64(run.digest);
     const Bytes& input = finding_.testcase.input;
     result_.input_bytes = input.size();
-    for (size_t i = 0; i < std::min(input.size(), kMostQuotedInputBytes); ++i) {
-      result_.input_hex += fmt::format("{:02x}", input[i]);
-    }
+    result_.input_hex =
+        to_hex(ByteView(input).first(std::min(input.size(), kMostQuotedInputBytes)));
 
     const Diagnosis diagnosis = diagnose(run, symbolizer);
     result_.detail = printable(diagnosis.detail);

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "triage/fault_site.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <map>
 
-#include "triage/report_text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

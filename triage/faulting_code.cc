@@ -4,9 +4,9 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/instructions.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

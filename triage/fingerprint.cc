@@ -3,9 +3,9 @@
 #include <cctype>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "triage/classification.h"
 #include "triage/fault_site.h"
-#include "triage/report_text.h"
 #include "triage/source_text.h"
 
 namespace reprise {

@@ -1,5 +1,7 @@
 #include "triage/kernel_report.h"
 
+#include "base/text.h"
+
 namespace reprise {
 namespace {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "triage/report_text.h"
+#include "triage/printed_report.h"
 
 namespace reprise {
 

@@ -1,6 +1,7 @@
 #include "triage/language_report.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "triage/report_text.h"
+#include "triage/printed_report.h"
 
 namespace reprise {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "binary/symbolizer.h"
-#include "triage/report_text.h"
+#include "triage/printed_report.h"
 
 namespace reprise {
 

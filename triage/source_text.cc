@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "triage/report_text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/user_file.h"
+#include "model/file_format.h"
 #include "triage/finding_json.h"
 #include "triage/sanitizer_report.h"
 
@@ -16,6 +18,10 @@ namespace {
 /// Its contents are the record's size, the record, and the snapshot file. It holds no file names,
 /// so unpacking it cannot write anywhere but where we choose.
 constexpr FileFormat kExportFormat{"RPRSXPRT", 1, "a finding's folder or an exported finding"};
+
+constexpr FileLimit kRecordLimit{"a finding's record", 256};
+constexpr FileLimit kExportLimit{"an exported finding", 12 << 10};
+constexpr FileLimit kFindingInputLimit{"an input", REPRISE_MAX_INPUT_BYTES >> 20};
 
 void write_export(const fs::path& file, const Finding& finding, const fs::path& snapshot_file) {
   const Bytes record = serialize_finding(finding);
@@ -33,11 +39,8 @@ void write_export(const fs::path& file, const Finding& finding, const fs::path& 
 bool is_stored_finding(const fs::path& path) {
   if (fs::is_directory(path))
     return fs::exists(path / "record") && fs::exists(path / "finding.json");
-  if (!fs::is_regular_file(path)) return false;
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Bytes start(kExportFormat.magic.size());
-  if (fd) read_fully(fd.get(), start, path.native());
-  return text_of(start) == kExportFormat.magic;
+  return fs::is_regular_file(path) &&
+         text_of(read_start_of(path, kExportFormat.magic.size())) == kExportFormat.magic;
 }
 
 Finding read_finding_record(const fs::path& folder) {
@@ -46,7 +49,7 @@ Finding read_finding_record(const fs::path& folder) {
     throw UsageError(
         fmt::format("{}: not a finding (it has no record); name DIR/findings/ID", folder.string()));
   }
-  return parse_finding(read_file(file), file);
+  return parse_finding(read_user_file(file, kRecordLimit), file);
 }
 
 void write_finding_files(const fs::path& folder, const Finding& finding,
@@ -73,18 +76,17 @@ void StoredFinding::read_folder() {
   recorded_ = read_finding_record(path_);
   testcase_ = recorded_.testcase;
   const fs::path input = path_ / "input";
-  if (fs::exists(input)) testcase_.input = read_file(input);
-  if (testcase_.input.size() > REPRISE_MAX_INPUT_BYTES) {
-    throw UsageError(
-        fmt::format("{}: longer than {} bytes", input.string(), REPRISE_MAX_INPUT_BYTES));
-  }
+  if (fs::exists(input)) testcase_.input = read_user_file(input, kFindingInputLimit);
   if (testcase_ != recorded_.testcase) {
     log_warning("{} was edited after the finding was recorded", input.string());
   }
 }
 
 void StoredFinding::read_export() {
-  const Bytes bytes = read_file(path_);
+  // Of a file that is something else, the start is enough to say so.
+  const Bytes bytes = is_stored_finding(path_) || fs::is_fifo(path_)
+                          ? read_user_file(path_, kExportLimit)
+                          : read_start_of(path_, kExportFormat.magic.size());
   ByteView contents = kExportFormat.open(bytes, path_);
   if (contents.size() < sizeof(uint64_t) ||
       load<uint64_t>(contents.data()) > contents.size() - sizeof(uint64_t)) {

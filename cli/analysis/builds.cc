@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "cli/accel.h"
 #include "cli/snapshot_cache.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 

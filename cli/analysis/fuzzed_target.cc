@@ -4,12 +4,11 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "fuzzer/statistics_files.h"
 #include "guest_images/targets.h"
-#include "guest_images/text.h"
 #include "report/phrases.h"
 #include "snapshot/snapshot_file.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

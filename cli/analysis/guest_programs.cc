@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/mapping.h"
+#include "base/text.h"
 #include "guest_images/image.h"
-#include "guest_images/text.h"
 #include "report/phrases.h"
 
 namespace reprise {

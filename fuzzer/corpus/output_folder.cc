@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/unfinished.h"
+#include "base/user_file.h"
 #include "fuzzer/corpus/seeds.h"
 #include "fuzzer/feedback/sketches.h"
 #include "model/codec.h"
@@ -80,7 +81,7 @@ std::vector<NamedTestcase> read_queue(const fs::path& folder) {
   std::vector<NamedTestcase> queue;
   for (const fs::path& file : list_input_files(folder / "queue")) {
     queue.push_back({file.lexically_relative(folder / "queue"), load_plan_of(file)});
-    queue.back().testcase.input = read_file(file);
+    queue.back().testcase.input = read_start_of(file, REPRISE_MAX_INPUT_BYTES);
   }
   return queue;
 }

@@ -1,89 +1,140 @@
 #include "fuzzer/corpus/seeds.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/user_file.h"
+#include "fuzzer/protocols/packet_capture.h"
 
 namespace reprise {
 namespace {
 
-/// Does not read the rest of a huge file.
-Bytes read_start_of(const fs::path& file, size_t max_bytes) {
-  std::error_code error;
-  const uintmax_t size = fs::file_size(file, error);
-  if (error || size <= max_bytes) return read_file(file);
-  const Fd fd(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!fd) throw UsageError(file.string() + ": " + std::strerror(errno));
-  Bytes start(max_bytes);
-  start.resize(read_fully(fd.get(), start, file.native()));
-  return start;
-}
+constexpr size_t kMaxInputFiles = 1'000'000;
+constexpr uint64_t kMaxSeedGib = 4;
+constexpr FileLimit kCaptureFileLimit{"a packet capture", 256};
+constexpr size_t kMaxSeedWarnings = 10;
 
-std::vector<Bytes> import_seed_file(const fs::path& file, const InputModel& model) {
-  const Bytes contents = read_file(file);
-  try {
-    return model.import_seed(contents);
-  } catch (const UsageError& error) {
-    log_warning("{}: {}; left out", file.string(), error.what());
-    return {};
+struct InputListing {
+  std::vector<fs::path> files;
+  std::vector<fs::path> skipped;  ///< Links to folders or to nothing, pipes, sockets and devices.
+};
+
+/// AFL++ keeps an output folder for each instance, so one may lie at any depth. Only links to those
+/// are followed, and none inside a queue, so there can be no loop.
+void list_folder(const fs::path& folder, bool in_queue, InputListing& listing) {
+  const bool has_queue = !in_queue && is_output_folder(folder);
+  const fs::path listed = has_queue ? folder / "queue" : folder;
+  in_queue |= has_queue;
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(listed), {});
+  std::ranges::sort(entries, {}, [](const auto& entry) -> auto& { return entry.path().native(); });
+  for (const fs::directory_entry& entry : entries) {
+    std::error_code broken_link;
+    if (entry.path().filename().native().starts_with('.')) continue;
+    if (entry.is_regular_file(broken_link)) {
+      listing.files.push_back(entry.path());
+    } else if (entry.is_directory(broken_link) &&
+               (!entry.is_symlink() || (!in_queue && is_output_folder(entry.path())))) {
+      list_folder(entry.path(), in_queue, listing);
+    } else {
+      listing.skipped.push_back(entry.path());
+    }
+    if (listing.files.size() > kMaxInputFiles) {
+      throw UsageError(fmt::format("{}: brings the inputs to more than {} files; name fewer",
+                                   listed.native(), kMaxInputFiles));
+    }
   }
 }
+
+InputListing list_inputs(const fs::path& path) {
+  try {
+    if (!fs::exists(path)) throw UsageError(path.string() + ": no such file or folder");
+    if (!fs::is_directory(path)) return {{path}};
+    InputListing listing;
+    list_folder(path, false, listing);
+    return listing;
+  } catch (const fs::filesystem_error& error) {
+    const fs::path& culprit = error.path1().empty() ? path : error.path1();
+    throw UsageError(culprit.string() + ": " + error.code().message());
+  }
+}
+
+class SeedLoader {
+ public:
+  SeedLoader(size_t max_input_bytes, const InputModel* model)
+      : max_input_bytes_(max_input_bytes), model_(model) {}
+
+  std::vector<NamedTestcase> load(std::span<const fs::path> paths) && {
+    for (const fs::path& path : paths) {
+      const InputListing listing = list_inputs(path);
+      for (const fs::path& other : listing.skipped) {
+        warn(other.string() + ": is no plain file or folder; left out");
+      }
+      for (const fs::path& file : listing.files) {
+        for (Bytes& input : inputs_in(file)) add(file, std::move(input));
+      }
+    }
+    if (warnings_ > kMaxSeedWarnings) {
+      log_warning("{} more seeds were cut or left out", warnings_ - kMaxSeedWarnings);
+    }
+    return std::move(seeds_);
+  }
+
+ private:
+  void warn(const std::string& message) {
+    if (++warnings_ <= kMaxSeedWarnings) log_warning("{}", printable(message));
+  }
+
+  /// One that is too long is cut short, but stays too long.
+  std::vector<Bytes> inputs_in(const fs::path& file) {
+    if (model_ == nullptr) return {read_start_of(file, max_input_bytes_ + 1)};
+    Bytes contents = read_start_of(file, REPRISE_MAX_INPUT_BYTES + 1);
+    if (contents.size() > REPRISE_MAX_INPUT_BYTES) {
+      if (!is_packet_capture(text_of(contents))) return {contents};
+      contents = read_user_file(file, kCaptureFileLimit);
+    }
+    try {
+      return model_->import_seed(contents);
+    } catch (const UsageError& error) {
+      warn(fmt::format("{}: {}; left out", file.native(), error.what()));
+      return {};
+    }
+  }
+
+  void add(const fs::path& file, Bytes input) {
+    if (input.size() > max_input_bytes_) {
+      warn(fmt::format("{}: longer than the target's limit of {} bytes; {}", file.native(),
+                       max_input_bytes_, model_ != nullptr ? "left out" : "using its start"));
+      if (model_ != nullptr) return;
+      input.resize(max_input_bytes_);
+    }
+    Testcase testcase = load_plan_of(file);
+    testcase.input = std::move(input);
+    if (!seen_.insert(hash_testcase(testcase)).second) return;
+    total_bytes_ += testcase.input.size();
+    if (total_bytes_ > kMaxSeedGib << 30) {
+      throw UsageError(fmt::format("{}: brings the inputs to more than {} GiB; name fewer",
+                                   file.native(), kMaxSeedGib));
+    }
+    seeds_.push_back({file.filename(), std::move(testcase)});
+  }
+
+  size_t max_input_bytes_;
+  const InputModel* model_;
+  std::vector<NamedTestcase> seeds_;
+  std::set<uint64_t> seen_;
+  uint64_t total_bytes_ = 0;
+  size_t warnings_ = 0;
+};
 
 }  // namespace
 
-std::vector<fs::path> list_input_files(const fs::path& path) {
-  try {
-    if (!fs::exists(path)) throw UsageError(path.string() + ": no such file or folder");
-    if (!fs::is_directory(path)) return {path};
-    if (is_output_folder(path)) return list_input_files(path / "queue");
-    std::vector<fs::path> files;
-    for (auto item = fs::recursive_directory_iterator(path); item != fs::end(item); ++item) {
-      std::error_code ignored;
-      if (item->path().filename().native().starts_with('.')) {
-        item.disable_recursion_pending();
-      } else if (item->is_directory(ignored) && is_output_folder(item->path())) {
-        // AFL++ keeps one for each instance.
-        item.disable_recursion_pending();
-        std::ranges::copy(list_input_files(item->path()), std::back_inserter(files));
-      } else if (item->is_regular_file(ignored)) {
-        files.push_back(item->path());
-      }
-    }
-    std::ranges::sort(files);
-    return files;
-  } catch (const fs::filesystem_error& error) {
-    throw UsageError(path.string() + ": " + error.code().message());
-  }
-}
+std::vector<fs::path> list_input_files(const fs::path& path) { return list_inputs(path).files; }
 
 std::vector<NamedTestcase> load_seeds(std::span<const fs::path> paths, size_t max_input_bytes,
                                       const InputModel* model) {
-  std::vector<NamedTestcase> seeds;
-  std::set<uint64_t> seen;
-  for (const fs::path& path : paths) {
-    for (const fs::path& file : list_input_files(path)) {
-      std::vector<Bytes> inputs =
-          model != nullptr ? import_seed_file(file, *model)
-                           : std::vector<Bytes>{read_start_of(file, max_input_bytes + 1)};
-      for (Bytes& input : inputs) {
-        if (input.size() > max_input_bytes) {
-          log_warning("{}: longer than the target's limit of {} bytes; {}", file.string(),
-                      max_input_bytes, model != nullptr ? "left out" : "using its start");
-          if (model != nullptr) continue;
-          input.resize(max_input_bytes);
-        }
-        Testcase testcase = load_plan_of(file);
-        testcase.input = std::move(input);
-        if (!seen.insert(hash_testcase(testcase)).second) continue;
-        seeds.push_back({file.filename(), std::move(testcase)});
-      }
-    }
-  }
-  return seeds;
+  return SeedLoader(max_input_bytes, model).load(paths);
 }
 
 }  // namespace reprise

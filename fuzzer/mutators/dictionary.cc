@@ -3,28 +3,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <optional>
 
+#include "agents/abi/conversation/text.h"
 #include "base/error.h"
-#include "base/files.h"
+#include "base/user_file.h"
 #include "fuzzer/corpus/seeds.h"
 
 namespace reprise {
 namespace {
 
-std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
+constexpr FileLimit kDictionaryLimit{"a dictionary", 16};
 
-std::optional<unsigned> whole_number(std::string_view digits, int base) {
-  unsigned value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, value, base);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
+/// A comment may follow the value after a blank. libFuzzer takes bare quotes inside a value, so
+/// what ends the line with a quote that has no partner is the rest of the value.
+std::string_view without_comment(std::string_view line) {
+  for (size_t i = std::min(line.find('"'), line.size()) + 1; i < line.size(); ++i) {
+    if (line[i] == '\\') {
+      ++i;
+    } else if (line[i] == '"') {
+      std::string_view rest = line.substr(i + 1);
+      const bool has_hash = !take_while(rest, kSpace).empty() && rest.starts_with('#');
+      if (has_hash && (!rest.ends_with('"') || std::ranges::count(rest, '"') % 2 == 0)) {
+        return line.substr(0, i + 1);
+      }
+      if (has_hash) break;
+    }
+  }
+  return line;
 }
 
 Bytes unescape_token(std::string_view text) {
@@ -40,7 +45,7 @@ Bytes unescape_token(std::string_view text) {
       continue;
     }
     const bool is_hex = rest.starts_with('x') && rest.size() >= 3;
-    const auto byte = is_hex ? whole_number(rest.substr(1, 2), 16) : std::nullopt;
+    const auto byte = is_hex ? to_number(rest.substr(1, 2), 16) : std::nullopt;
     if (!byte) throw UsageError(R"(bad escape; write \\, \" or \xNN)");
     token.push_back(*byte);
     i += 3;
@@ -49,13 +54,27 @@ Bytes unescape_token(std::string_view text) {
 }
 
 /// `label` is what stands before the opening quote.
-unsigned token_level(std::string_view label) {
-  if (label.ends_with('=')) label = without_blanks(label.substr(0, label.size() - 1));
+uint64_t token_level(std::string_view label) {
+  if (label.ends_with('=')) label = trimmed(label.substr(0, label.size() - 1));
   const size_t at = label.find('@');
   if (at == std::string_view::npos) return 0;
-  const auto level = whole_number(label.substr(at + 1), 10);
+  const auto level = to_number(label.substr(at + 1), 10);
   if (!level) throw UsageError("the level after @ must be a number");
   return *level;
+}
+
+std::vector<Bytes> tokens_in_folder(const fs::path& folder) {
+  std::vector<Bytes> tokens;
+  uint64_t bytes = 0;
+  for (const fs::path& file : list_input_files(folder)) {
+    bytes += tokens.emplace_back(read_user_file(file, kDictionaryLimit)).size();
+    if (bytes > kDictionaryLimit.max_mib << 20) {
+      throw UsageError(fmt::format("{}: holds more than {} MiB, the limit for a dictionary",
+                                   folder.native(), kDictionaryLimit.max_mib));
+    }
+  }
+  std::erase(tokens, Bytes{});
+  return tokens;
 }
 
 }  // namespace
@@ -64,16 +83,14 @@ std::vector<Bytes> parse_dictionary(std::string_view text, std::string_view file
                                     unsigned max_level) {
   std::vector<Bytes> tokens;
   for (size_t number = 1; !text.empty(); ++number) {
-    const size_t length = std::min(text.find('\n'), text.size());
-    const std::string_view line = without_blanks(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
+    const std::string_view line = without_comment(trimmed(take_line(text)));
     if (line.empty() || line.starts_with('#')) continue;
     try {
       const size_t open = line.find('"');
       if (!line.ends_with('"') || open == line.size() - 1) {
         throw UsageError(R"(expected "value" or name="value")");
       }
-      const unsigned level = token_level(without_blanks(line.substr(0, open)));
+      const uint64_t level = token_level(trimmed(line.substr(0, open)));
       Bytes token = unescape_token(line.substr(open + 1, line.size() - open - 2));
       if (level <= max_level && !token.empty()) tokens.push_back(std::move(token));
     } catch (const UsageError& error) {
@@ -85,17 +102,12 @@ std::vector<Bytes> parse_dictionary(std::string_view text, std::string_view file
 
 std::vector<Bytes> load_dictionary(const std::string& argument) {
   std::error_code ignored;
-  if (fs::is_directory(argument, ignored)) {
-    std::vector<Bytes> tokens;
-    for (const fs::path& file : list_input_files(argument)) tokens.push_back(read_file(file));
-    std::erase(tokens, Bytes{});
-    return tokens;
-  }
+  if (fs::is_directory(argument, ignored)) return tokens_in_folder(argument);
   const size_t at = argument.rfind('@');
   const bool may_have_level = at != std::string::npos && !fs::exists(argument, ignored);
-  const auto level = may_have_level ? whole_number(argument.substr(at + 1), 10) : std::nullopt;
+  const auto level = may_have_level ? to_number(argument.substr(at + 1), 10) : std::nullopt;
   const std::string file = level ? argument.substr(0, at) : argument;
-  return parse_dictionary(read_text_file(file), file, level.value_or(0));
+  return parse_dictionary(read_user_text(file, kDictionaryLimit), file, level.value_or(0));
 }
 
 }  // namespace reprise

@@ -21,8 +21,8 @@ struct Node {
 /// A bare placeholder is no JSON, so it is read as a number of the same length.
 std::string with_placeholders_masked(std::string_view text) {
   std::string masked(text);
-  for (size_t at = 0; (at = masked.find("{{", at)) != kNowhere; at += 2) {
-    const size_t end = masked.find_first_of("}\"\\\n", at);
+  for (size_t at = 0, end = 0; (at = masked.find("{{", end)) != kNowhere;) {
+    end = masked.find_first_of("}\"\\\n", at);
     if (end != kNowhere && masked.compare(end, 2, "}}") == 0) {
       masked.replace(at, end + 2 - at, end + 2 - at, '0');
     }

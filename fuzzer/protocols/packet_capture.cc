@@ -46,11 +46,14 @@ bool is_pcap_magic(uint64_t magic) { return magic == 0xa1b2c3d4 || magic == 0xa1
 /// Empty for a link type that is not known.
 std::string_view ip_packet_in(std::string_view frame, uint64_t link_type) {
   switch (link_type) {
-    case 0:  // BSD loopback.
+    case 0:  // BSD loopback, in either byte order.
+    case 108:
       return slice(frame, 4);
     case 1:  // Ethernet, perhaps with a VLAN tag.
       return slice(frame, number_at(frame, 12, 2) == 0x8100 ? 18 : 14);
-    case 101:  // Bare IP.
+    case 101:  // Bare IP, of either version or of one.
+    case 228:
+    case 229:
       return frame;
     case 113:  // Linux's "any" interface, and its second version.
       return slice(frame, 16);
@@ -65,7 +68,7 @@ std::vector<std::string_view> ip_packets_in(std::string_view file) {
   std::vector<std::string_view> packets;
   if (!file.starts_with(kPcapngMagic)) {
     const bool big = is_pcap_magic(number_at(file, 0, 4));
-    const uint64_t link_type = number_at(take(file, 24), 20, 4, big);
+    const uint64_t link_type = number_at(take(file, 24), 20, 4, big) & 0xffff;
     while (!file.empty()) {
       const uint64_t size = number_at(take(file, 16), 8, 4, big);
       packets.push_back(ip_packet_in(take(file, size), link_type));
@@ -101,7 +104,8 @@ std::optional<Segment> segment_in(std::string_view packet) {
 
   const size_t header = v4 ? (number_at(packet, 0, 1) & 15) * 4 : 40;
   const size_t total = v4 ? number_at(packet, 2, 2) : header + number_at(packet, 4, 2);
-  const std::string_view rest = slice(packet.substr(0, total), header);
+  // A sender that leaves segmenting to its network card may capture no length.
+  const std::string_view rest = slice(packet.substr(0, total != 0 ? total : kNowhere), header);
   if (rest.size() < 8) return {};
   const auto side = [&](size_t index) {
     return std::string(v4 ? slice(packet, 12 + 4 * index, 4) : slice(packet, 8 + 16 * index, 16))
@@ -125,7 +129,8 @@ void add_to_flow(Flow& flow, const Segment& segment) {
     flow.turns.emplace_back(segment.payload);
     return;
   }
-  flow.early[segment.sequence - flow.first_sequence] = segment.payload;
+  std::string_view& longest = flow.early[segment.sequence - flow.first_sequence];
+  if (segment.payload.size() > longest.size()) longest = segment.payload;
   while (!flow.early.empty() && flow.early.begin()->first <= flow.stream_bytes) {
     const auto [offset, payload] = *flow.early.begin();
     flow.early.erase(flow.early.begin());

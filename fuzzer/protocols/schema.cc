@@ -9,6 +9,7 @@ namespace {
 
 /// These end schemas that include themselves.
 constexpr int kMaxCombinationDepth = 4;
+constexpr size_t kMaxCombinedSchemas = 256;
 constexpr int kMaxGeneratedDepth = 12;
 constexpr int kMaxGeneratedValues = 300;
 
@@ -87,6 +88,7 @@ class Schema::Generator {
   }
 
   void gather(const Json& reference, Parts& parts, int depth) {
+    if (parts.size() == kMaxCombinedSchemas) return;
     const Json& node = reference.resolved(root_);
     parts.push_back(&node);
     if (depth == kMaxCombinationDepth) return;
@@ -178,7 +180,7 @@ class Schema::Generator {
 };
 
 void Schema::flatten(std::vector<const Json*>& parts, int depth) const {
-  if (!*this || depth > kMaxCombinationDepth) return;
+  if (!*this || depth > kMaxCombinationDepth || parts.size() == kMaxCombinedSchemas) return;
   parts.push_back(node_);
   for (const char* name : {"allOf", "oneOf", "anyOf"}) {
     for (const Json& part : (*node_)[name]) Schema(part, *root_).flatten(parts, depth + 1);

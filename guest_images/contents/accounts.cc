@@ -5,7 +5,7 @@
 #include <charconv>
 #include <optional>
 
-#include "guest_images/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

@@ -5,17 +5,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <memory>
+#include <utility>
 
 #include "base/error.h"
+#include "guest_images/contents/content_budget.h"
 #include "guest_images/contents/layers.h"
 
 namespace reprise {
 namespace {
 
 constexpr size_t kArchiveBlockBytes = 1 << 20;
-/// An initramfs gives a file's size in 32 bits.
-constexpr int64_t kLargestFileBytes = UINT32_MAX;
 
 class ArchiveReader {
  public:
@@ -35,12 +36,22 @@ class ArchiveReader {
   }
 
   void visit_all(const EntryVisitor& visit) const {
+    ContentBudget budget(name_);
     archive_entry* header = nullptr;
     for (int status = 0; (status = archive_read_next_header(get(), &header)) != ARCHIVE_EOF;) {
       check(status == ARCHIVE_RETRY ? ARCHIVE_FATAL : status);
       const char* path = archive_entry_pathname(header);
       if (path == nullptr) refuse("a member has no name");
-      visit(absolute(path), read_entry(header));
+      budget.add(path, archive_entry_size(header));
+      FileEntry entry = read_entry(header);
+      if (const char* original = archive_entry_hardlink(header)) {
+        // cpio keeps the contents with the last of a file's names.
+        if (!entry.contents.empty()) visit(absolute(original), entry);
+        if (absolute(original) == absolute(path)) continue;
+        entry = {.mode = S_IFLNK | 0777, .contents = to_bytes(absolute(original))};
+      }
+      if (S_ISLNK(entry.mode) && entry.contents.size() >= PATH_MAX) refuse("a link is too long");
+      visit(absolute(path), std::move(entry));
     }
   }
 
@@ -59,17 +70,18 @@ class ArchiveReader {
                     .device_minor = static_cast<uint32_t>(archive_entry_rdevminor(header)),
                     .uid = static_cast<uint32_t>(archive_entry_uid(header)),
                     .gid = static_cast<uint32_t>(archive_entry_gid(header))};
-    if (const char* original = archive_entry_hardlink(header)) {
-      return {.mode = S_IFLNK | 0777, .contents = to_bytes(absolute(original))};
-    }
     if (const char* target = archive_entry_symlink(header)) entry.contents = to_bytes(target);
     if (!S_ISREG(entry.mode)) return entry;
-    const int64_t size = archive_entry_size(header);
-    if (size < 0 || size > kLargestFileBytes) refuse("a member is larger than 4 GiB");
-    Bytes contents(size);
-    const la_ssize_t count = archive_read_data(get(), contents.data(), size);
-    check(count);
-    if (count != size) refuse("it ends early");
+    // Reserved memory costs nothing until it is filled, so a false size does not either.
+    const size_t size = archive_entry_size(header);
+    Bytes contents;
+    contents.reserve(size);
+    for (size_t done = 0; done < size; done = contents.size()) {
+      contents.resize(std::min(size, done + kArchiveBlockBytes));
+      const la_ssize_t count = archive_read_data(get(), &contents[done], contents.size() - done);
+      check(count);
+      if (std::cmp_not_equal(count, contents.size() - done)) refuse("it ends early");
+    }
     entry.contents = std::move(contents);
     return entry;
   }
@@ -82,12 +94,15 @@ bool is_kernel_provided(std::string_view path) {
   return path.starts_with("/dev/") || path.starts_with("/proc/") || path.starts_with("/sys/");
 }
 
-void visit_below(const fs::path& folder, const std::string& prefix, const EntryVisitor& visit) {
+void visit_below(const fs::path& folder, const std::string& prefix, ContentBudget& budget,
+                 const EntryVisitor& visit) {
   for (const fs::path& child : sorted_children(folder)) {
     struct stat status{};
     if (::lstat(child.c_str(), &status) < 0) {
       throw UsageError(child.string() + ": " + std::strerror(errno));
     }
+    const std::string path = prefix + '/' + child.filename().string();
+    budget.add(path, S_ISREG(status.st_mode) ? status.st_size : 0);
     const bool ours = status.st_uid == ::geteuid();
     FileEntry entry{.mode = status.st_mode,
                     .uid = ours ? 0 : status.st_uid,
@@ -99,9 +114,8 @@ void visit_below(const fs::path& folder, const std::string& prefix, const EntryV
     } else if (!S_ISDIR(status.st_mode)) {
       continue;
     }
-    const std::string path = prefix + '/' + child.filename().string();
     visit(path, std::move(entry));
-    if (S_ISDIR(status.st_mode)) visit_below(child, path, visit);
+    if (S_ISDIR(status.st_mode)) visit_below(child, path, budget, visit);
   }
 }
 
@@ -128,7 +142,8 @@ void visit_archive(ByteView bytes, const std::string& name, const EntryVisitor& 
 }
 
 void visit_folder(const fs::path& folder, const EntryVisitor& visit) {
-  visit_below(folder, "", visit);
+  ContentBudget budget(folder);
+  visit_below(folder, "", budget, visit);
 }
 
 EntryVisitor root_filler(ImageTree& tree) {

@@ -4,8 +4,9 @@
 
 #include "agents/abi/plan.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "guest_images/contents/accounts.h"
-#include "guest_images/text.h"
+#include "guest_images/shell_words.h"
 
 namespace reprise {
 namespace {
@@ -99,7 +100,14 @@ class PlanWriter {
     // A set-up command may create the program; if it does not, init says so.
     if (!path && !setup_has_run_) refuse("program " + process.command[0]);
     if (!path) return;
-    const Words interpreter = script_interpreter(tree_.text_at(*path));
+    const std::string_view text = tree_.text_at(*path);
+    const Words interpreter = script_interpreter(text);
+    if (interpreter.size() == 1 && text.substr(0, text.find('\n')).ends_with('\r')) {
+      throw UsageError(
+          fmt::format("{}: Linux cannot start the script {}, because its lines end in "
+                      "CRLF; save it with LF",
+                      manifest_.file.native(), *path));
+    }
     if (!interpreter.empty() && tree_.find(interpreter[0]) == nullptr) {
       refuse(fmt::format("{}, which runs {}", interpreter[0], *path));
     }

@@ -8,10 +8,12 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 #include "binary/shared_libraries.h"
 #include "guest_images/contents/archives.h"
-#include "guest_images/text.h"
+#include "guest_images/contents/content_budget.h"
+#include "guest_images/shell_words.h"
 
 namespace reprise {
 namespace {
@@ -50,6 +52,10 @@ class HostCopier {
     if (guest_path.ends_with('/') || (existing != nullptr && S_ISDIR(existing->mode))) {
       guest_path = fs::path(guest_path) / file.host_path.filename();
     }
+    if (!fs::is_regular_file(host_path)) {
+      throw UsageError(file.host_path.string() + " is no plain file or folder; leave it out");
+    }
+    ContentBudget(file.host_path).add(guest_path, fs::file_size(host_path));
     const uint32_t permissions = ::access(host_path.c_str(), X_OK) == 0 ? 0755 : 0644;
     place({{host_path, guest_path}}, {S_IFREG | permissions, read_file(host_path)});
   }

@@ -1,9 +1,12 @@
 #include "guest_images/contents/image_tree.h"
 
+#include <climits>
 #include <utility>
 
 #include "base/error.h"
-#include "guest_images/text.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "guest_images/contents/content_budget.h"
 
 namespace reprise {
 
@@ -39,6 +42,12 @@ void ImageTree::put(const std::string& path, FileEntry entry) {
   const std::string place = resolve(path, is_folder);
   if (place.empty() && is_folder) return;
   if (place.empty()) throw UsageError("a file cannot be the guest's root folder");
+  if (place.size() >= PATH_MAX || entries_.size() > kMaxImageFiles) {
+    throw UsageError(
+        "cannot put " + printable(path.substr(0, 200)) +
+        " in the guest: its links make the path too long, or the image has more than " +
+        std::to_string(kMaxImageFiles) + " files");
+  }
   for (size_t end = place.find('/', 1); end != std::string::npos; end = place.find('/', end + 1)) {
     const auto parent = entries_.try_emplace(place.substr(0, end), FileEntry{S_IFDIR | 0755}).first;
     if (!S_ISDIR(parent->second.mode)) {

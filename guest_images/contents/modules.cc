@@ -6,9 +6,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 #include "guest_images/kernel/time_stamps.h"
-#include "guest_images/text.h"
+#include "model/words.h"
 
 namespace reprise {
 namespace {

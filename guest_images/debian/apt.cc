@@ -10,7 +10,8 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text.h"
+#include "base/text.h"
+#include "model/words.h"
 
 namespace reprise {
 namespace {

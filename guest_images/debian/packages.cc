@@ -5,11 +5,12 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/resources.h"
+#include "base/text.h"
 #include "guest_images/contents/accounts.h"
 #include "guest_images/contents/layers.h"
 #include "guest_images/debian/apt.h"
 #include "guest_images/debian/deb_file.h"
-#include "guest_images/text.h"
+#include "guest_images/shell_words.h"
 
 namespace reprise {
 namespace {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "guest_images/contents/content_budget.h"
 #include "guest_images/domains/shared_object.h"
 
 namespace reprise {
@@ -46,6 +47,7 @@ class ExtReader {
       FileEntry entry{.mode = inode.i_mode,
                       .uid = static_cast<uint32_t>(inode_uid(inode)),
                       .gid = static_cast<uint32_t>(inode_gid(inode))};
+      budget_.add(path, S_ISDIR(entry.mode) ? 0 : EXT2_I_SIZE(&inode));
       if (S_ISDIR(entry.mode)) {
         visit(path, entry);
         visit_below(number, path, visit);
@@ -77,9 +79,6 @@ class ExtReader {
   }
 
   Bytes contents_of(ext2_ino_t number, const ext2_inode& inode, const std::string& path) const {
-    if (inode.i_size_high != 0) {
-      throw UsageError(fmt::format("{} on {} is larger than 4 GiB", path, disk_.native()));
-    }
     // A short link is kept where the block numbers would be.
     if (S_ISLNK(inode.i_mode) && inode.i_size < sizeof inode.i_block) {
       return to_bytes(text_of(object_bytes(inode.i_block)).substr(0, inode.i_size));
@@ -97,6 +96,7 @@ class ExtReader {
   SharedObject library_{"libext2fs.so.2", "libext2fs2"};
   decltype(ext2fs_close)* close_ = EXT2FS(close);
   fs::path disk_;
+  ContentBudget budget_{disk_};
   ext2_filsys system_ = nullptr;
   std::map<ext2_ino_t, std::string> first_paths_;
 };

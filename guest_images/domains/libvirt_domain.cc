@@ -4,7 +4,9 @@
 
 #include <memory>
 
+#include "base/log.h"
 #include "guest_images/domains/shared_object.h"
+#include "model/one_vcpu.h"
 
 namespace reprise {
 namespace {
@@ -96,6 +98,10 @@ DomainDisk first_disk_of_domain(const std::string& uri, const std::string& domai
     throw UsageError("the domain `" + domain + "` is running, so its disk is changing; stop it");
   }
   const std::string xml = libvirt.xml_of(handle);
+  // Only its files are taken, so its machine is no request of the user's to refuse.
+  if (xml.find(">1</vcpu>") == std::string::npos) {
+    log_warning("the domain `{}` has several vCPUs, but {}", domain, kWhyOneVcpu);
+  }
   for (size_t at = 0; (at = xml.find("<disk ", at)) != std::string::npos; ++at) {
     const std::string disk = xml.substr(at, xml.find("</disk>", at) - at);
     if (xml_attribute(disk, "disk", "device") != "disk") continue;

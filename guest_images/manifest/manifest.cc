@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "agents/abi/conversation/input_keys.h"
 #include "base/error.h"
 #include "guest_images/manifest/variants.h"
+#include "model/one_vcpu.h"
 
 namespace reprise {
 namespace {
@@ -53,8 +55,22 @@ void read_identity(const TomlTable& top, Manifest& manifest) {
   }
   manifest.seeds = top.host_paths("seeds");
   const fs::path usual_seeds = manifest.file.parent_path() / "seeds";
-  if (!top.has("seeds") && fs::is_directory(usual_seeds)) manifest.seeds = {usual_seeds};
+  std::error_code unreadable;
+  if (!top.has("seeds") && fs::is_directory(usual_seeds, unreadable))
+    manifest.seeds = {usual_seeds};
   manifest.dictionaries = top.host_paths("dictionary");
+}
+
+/// Comes before the check for unknown keys, which would only suggest another spelling.
+void refuse_several_vcpus(const TomlTable& top) {
+  for (const TomlTable& table : {top, top.table("machine")}) {
+    for (const TomlValue& item : table.value().items) {
+      const bool is_count = item.key == "vcpus" || item.type == TomlValue::Type::integer;
+      if (names_cpu_count(item.key) && is_count && item.text != "1") {
+        table.reject(item.key, fmt::format("must be 1: {}", kWhyOneVcpu));
+      }
+    }
+  }
 }
 
 void read_machine_and_limits(const TomlTable& top, Manifest& manifest) {
@@ -62,11 +78,6 @@ void read_machine_and_limits(const TomlTable& top, Manifest& manifest) {
   const TomlTable machine = top.table("machine", {"memory_mib", "vcpus"});
   manifest.sets_memory = machine.has("memory_mib");
   settings.memory_mib = machine.integer("memory_mib", 128, 8192).value_or(settings.memory_mib);
-  if (machine.has("vcpus") && machine.value().find("vcpus")->text != "1") {
-    machine.reject("vcpus",
-                   "must be 1: two CPUs would race in real time, and runs would not repeat. "
-                   "Threads and processes are interleaved on the one");
-  }
   const TomlTable limits =
       top.table("limits", {"timeout_ms", "idle_limit_ms", "boot_limit_ms", "max_input_bytes"});
   const auto read_time = [&](std::string_view key, uint64_t& time_ns) {
@@ -92,7 +103,9 @@ void read_registry_programs(const TomlTable& table, ImageRecipe& image) {
   const TomlTable go = table.table("go");
   for (const std::string& key : go.keys()) {
     const fs::path module = go.host_path(key, key);
-    if (!fs::exists(module / "go.mod")) go.reject(key, "must be a folder with a go.mod");
+    std::error_code unreadable;
+    if (!fs::exists(module / "go.mod", unreadable))
+      go.reject(key, "must be a folder with a go.mod");
     image.go.push_back({module, path_in_guest(go, key, go.string(key))});
   }
 }
@@ -218,10 +231,19 @@ ProcessRecipe read_service(const TomlTable& table, const Manifest& manifest) {
   return service;
 }
 
+/// Only its keys are checked here, where their lines are known.
+TomlTable input_table_of(const TomlTable& top) {
+  Words keys = {"namespace"};
+  for (const InputKey& key : kInputKeys) keys.emplace_back(key.name);
+  TomlTable input = top.table("input", keys);
+  input.tables("field", {std::begin(kFieldKeys), std::end(kFieldKeys)});
+  return input;
+}
+
 void read_harness_or_input(const TomlTable& top, Manifest& manifest) {
   if (top.has("input")) {
     if (top.has("harness")) top.reject("input", "conflicts with [harness]; keep one of them");
-    const TomlTable input = top.table("input");
+    const TomlTable input = input_table_of(top);
     TomlValue for_driver = input.value();
     std::erase_if(for_driver.items, [](const TomlValue& item) { return item.key == "namespace"; });
     manifest.input_json = json_of(for_driver);
@@ -313,6 +335,7 @@ std::string default_target_name(const fs::path& file) {
 
 Manifest read_manifest(const fs::path& file, const std::string& variant) {
   const TomlValue document = select_variant(file, read_toml(file), variant);
+  refuse_several_vcpus(TomlTable(file, document, "the manifest", {}));
   const TomlTable top(
       file, document, "the manifest",
       {"name", "component", "label", "seeds", "dictionary", "machine", "limits", "image", "build",

@@ -7,10 +7,20 @@
 #include <utility>
 
 #include "base/error.h"
-#include "guest_images/text.h"
+#include "base/text.h"
+#include "model/one_vcpu.h"
+#include "model/words.h"
 
 namespace reprise {
 namespace {
+
+constexpr size_t kMaxSubstitutedMib = 16;
+
+size_t bytes_held_by(const TomlValue& value) {
+  size_t bytes = sizeof value + value.key.size() + value.text.size();
+  for (const TomlValue& item : value.items) bytes += bytes_held_by(item);
+  return bytes;
+}
 
 class Substitution {
  public:
@@ -25,6 +35,9 @@ class Substitution {
     const size_t equals = setting.find('=');
     const std::string name(setting.substr(0, equals));
     const auto found = variables_.find(name);
+    if (found == variables_.end() && names_cpu_count(name)) {
+      throw UsageError(fmt::format("{}: `{}`: {}", file_.native(), setting, kWhyOneVcpu));
+    }
     if (equals == std::string_view::npos || found == variables_.end()) {
       throw UsageError(fmt::format("{}: `{}` sets no variable; {}", file_.native(), setting,
                                    suggestion_for(name, names())));
@@ -45,7 +58,7 @@ class Substitution {
     }
   }
 
-  void apply(TomlValue& value) const {
+  void apply(TomlValue& value) {
     value.key = replace_in(value.key, value);
     if (value.type == TomlValue::Type::string) {
       const std::string& text = value.text;
@@ -76,28 +89,39 @@ class Substitution {
     return known;
   }
 
-  const TomlValue& look_up(const std::string& name, const TomlValue& user) const {
-    if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
-    reject_value(file_, user,
-                 fmt::format("unknown variable `{}`; {}", name, suggestion_for(name, names())));
+  const TomlValue& look_up(const std::string& name, const TomlValue& user) {
+    const auto found = variables_.find(name);
+    if (found == variables_.end()) {
+      reject_value(file_, user,
+                   fmt::format("unknown variable `{}`; {}", name, suggestion_for(name, names())));
+    }
+    substituted_bytes_ += bytes_held_by(found->second);
+    if (substituted_bytes_ > kMaxSubstitutedMib << 20) {
+      reject_value(file_, user,
+                   fmt::format("variables expand to more than {} MiB", kMaxSubstitutedMib));
+    }
+    return found->second;
   }
 
-  std::string replace_in(std::string text, const TomlValue& user) const {
-    for (size_t open = text.find("{{"); open != std::string::npos; open = text.find("{{", open)) {
-      const size_t close = text.find("}}", open);
+  std::string replace_in(std::string_view rest, const TomlValue& user) {
+    std::string text;
+    for (size_t open = 0; (open = rest.find("{{")) != std::string::npos;) {
+      const size_t close = rest.find("}}", open);
       if (close == std::string::npos) break;
-      const TomlValue& variable = look_up(text.substr(open + 2, close - open - 2), user);
+      const TomlValue& variable =
+          look_up(std::string(rest.substr(open + 2, close - open - 2)), user);
       if (variable.type == TomlValue::Type::list || variable.type == TomlValue::Type::table) {
         reject_value(file_, user, fmt::format("`{}` cannot be part of a string", variable.key));
       }
-      text.replace(open, close + 2 - open, variable.text);
-      open += variable.text.size();
+      text.append(rest.substr(0, open)).append(variable.text);
+      rest.remove_prefix(close + 2);
     }
-    return text;
+    return text.append(rest);
   }
 
   const fs::path& file_;
   std::map<std::string, TomlValue> variables_;
+  size_t substituted_bytes_ = 0;
 };
 
 }  // namespace

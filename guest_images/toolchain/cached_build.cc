@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <set>
 
+#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text.h"
+#include "base/text.h"
 #include "guest_images/toolchain/cargo.h"
 #include "guest_images/toolchain/compiler.h"
+#include "model/words.h"
 
 namespace reprise {
 namespace {
@@ -29,7 +31,7 @@ std::string files_read(const BuildStep& step, std::string_view rules) {
   if (!step.source.empty()) files.insert(step.source);
   for (std::string_view line : split_text(rules, '\n')) {
     if (!line.ends_with(':')) continue;
-    std::string path(line.substr(0, line.size() - 1));
+    std::string path = replaced(line.substr(0, line.size() - 1), "$$", "$");
     std::erase(path, '\\');
     files.insert(step.folder / path);
   }

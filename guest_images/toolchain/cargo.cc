@@ -10,8 +10,9 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text.h"
+#include "base/text.h"
 #include "guest_images/toolchain/rust_hooks.h"
+#include "model/words.h"
 
 namespace reprise {
 namespace {

@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
-#include "guest_images/text.h"
+#include "base/text.h"
+#include "guest_images/shell_words.h"
 
 namespace reprise {
 namespace {
@@ -49,9 +50,7 @@ Words expand_response_files(const Words& arguments, int depth = 0) {
 
 std::string without_fuzzer(std::string_view sanitizers) {
   std::string kept;
-  while (!sanitizers.empty()) {
-    const std::string_view name = sanitizers.substr(0, sanitizers.find(','));
-    sanitizers.remove_prefix(std::min(name.size() + 1, sanitizers.size()));
+  for (const std::string_view name : split_text(sanitizers, ',')) {
     if (name == "fuzzer" || name == "fuzzer-no-link") continue;
     if (!kept.empty()) kept += ',';
     kept += name;

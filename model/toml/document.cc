@@ -16,6 +16,7 @@ namespace {
 
 constexpr FileLimit kTomlFileLimit{"a TOML file", 4};
 constexpr int kMaxTomlDepth = 32;
+constexpr size_t kMaxTomlItems = 10'000;
 
 /// The length of the string that `text` starts with, or of as much as there is of it.
 size_t quoted_length(std::string_view text) {
@@ -62,6 +63,12 @@ TomlValue convert_node(const toml::node& node, const fs::path& file, int depth) 
   TomlValue value{.line = node.source().begin.line};
   if (depth > kMaxTomlDepth) {
     reject_value(file, value, fmt::format("values are nested more than {} deep", kMaxTomlDepth));
+  }
+  const size_t items = node.is_table()   ? node.as_table()->size()
+                       : node.is_array() ? node.as_array()->size()
+                                         : 0;
+  if (items > kMaxTomlItems) {
+    reject_value(file, value, fmt::format("a table or list has more than {} items", kMaxTomlItems));
   }
   if (const auto* table = node.as_table()) {
     convert_table(*table, file, depth, value);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/log.h"
+
 namespace reprise {
 namespace {
 
@@ -21,7 +23,7 @@ TomlTable::TomlTable(const fs::path& file, const TomlValue& value, std::string t
   for (const TomlValue& item : value.items) {
     if (std::ranges::find(keys, item.key) != keys.end()) continue;
     reject_value(file, item,
-                 fmt::format("unknown key `{}` in {}; {}", item.key, title_,
+                 fmt::format("unknown key `{}` in {}; {}", printable(item.key), title_,
                              suggestion_for(item.key, keys)));
   }
 }
@@ -111,8 +113,11 @@ std::vector<Words> TomlTable::commands(std::string_view key) const {
 fs::path TomlTable::host_path(std::string_view key, const std::string& text) const {
   fs::path path = file_->parent_path() / text;
   std::error_code error;
-  if (text.empty() || !fs::exists(path, error)) {
-    reject(key, fmt::format("names {}, which does not exist", path.native()));
+  if (text.empty() || text.find('\0') != std::string::npos || !fs::exists(path, error)) {
+    const char* hint = text.find('\\') != std::string::npos ? "; write / between folders"
+                       : text.starts_with("~/")             ? "; ~ is not expanded"
+                                                            : "";
+    reject(key, fmt::format("names {}, which does not exist{}", printable(path.native()), hint));
   }
   return path;
 }

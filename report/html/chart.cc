@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/html/parts.h"
@@ -31,7 +32,8 @@ std::string coordinate(double value) { return fmt::format("{:.1f}", value); }
 }  // namespace
 
 Markup time_chart(const std::vector<std::pair<double, double>>& points, std::string_view title) {
-  if (points.empty()) return {};
+  const auto is_sane = [](const auto& point) { return std::abs(point.second) < 1e18; };
+  if (points.empty() || !std::ranges::all_of(points, is_sane)) return {};
   double last_s = 1;
   double most = 1;
   for (const auto& [seconds, value] : points) {

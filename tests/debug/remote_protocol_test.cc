@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "base/error.h"
+#include "base/hex.h"
 #include "debug/file_service.h"
 #include "debug/remote_connection.h"
 

@@ -21,7 +21,7 @@ class DomainTest : public ScratchFolderTest {
   std::string host_with(const std::string& disk, const std::string& format, bool running = false) {
     const std::string xml = fmt::format(R"(<node>
       <domain type="test" xmlns:test="http://libvirt.org/schemas/domain/test/1.0">
-        <name>web</name> <memory>8192</memory> <os><type>hvm</type></os>
+        <name>web</name> <memory>8192</memory> <vcpu>4</vcpu> <os><type>hvm</type></os>
         <test:runstate>{}</test:runstate>
         <devices>
           <disk type="file" device="cdrom"><source file="/cd.iso"/><target dev="hda"/></disk>
@@ -63,7 +63,9 @@ TEST_F(DomainTest, ReadsTheRootPartitionAndLeavesTheDiskAlone) {
 
 TEST_F(DomainTest, SaysWhatIsWrong) {
   write("blank", std::string(8192, 'x'));
+  testing::internal::CaptureStderr();
   EXPECT_THAT([&] { root_of(host_with("blank", "raw")); }, is_refused_with("has no ext2"));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("has several vCPUs"));
   EXPECT_THAT([&] { root_of(host_with("blank", "qcow2")); }, is_refused_with("not in qcow2"));
   EXPECT_THAT([&] { root_of(host_with("gone", "qcow2")); },
               is_refused_with("cannot read the disk"));

@@ -2,6 +2,7 @@
 
 #include "base/subprocess.h"
 #include "binary/elf_file.h"
+#include "guest_images/targets.h"
 #include "guest_images/toolchain/compiler.h"
 #include "tests/guest_images/scratch_folder.h"
 
@@ -31,7 +32,9 @@ class ImageTest : public ScratchFolderTest {
     return at(name);
   }
 
-  static FileTree files_of(const fs::path& target) { return build_image(target, {}).files; }
+  static FileTree files_of(const fs::path& target) {
+    return build_image(find_target(target), {}).files;
+  }
 };
 
 TEST_F(ImageTest, HarnessBringsItsLibrariesWhereverItLies) {
@@ -121,6 +124,8 @@ TEST_F(ImageTest, ScriptsBringTheirInterpreterAndMissingProgramsAreNamed) {
               is_refused_with("the image has no program gone"));
   const std::string script = "image.text = { '/h' = '#!/bin/zsh' }\nharness.command = ['/h']";
   EXPECT_THAT([&] { files_of(write("c.toml", script)); }, is_refused_with("has no /bin/zsh"));
+  const std::string dos = "image.text.'/h' = \"#!/bin/sh\\r\\n\"\nharness.command = ['/h']";
+  EXPECT_THAT([&] { files_of(write("d.toml", dos)); }, is_refused_with("lines end in CRLF"));
 }
 
 TEST_F(ImageTest, MemoryGrowsWithTheImage) {
@@ -128,7 +133,7 @@ TEST_F(ImageTest, MemoryGrowsWithTheImage) {
   fs::resize_file(write("big", ""), 60 << 20);
   const std::string common =
       "image.files = { harness = '/h', big = '/big' }\nharness.command = ['/h']\n";
-  EXPECT_EQ(build_image(write("a.toml", common), {}).settings.memory_mib, 384);
+  EXPECT_EQ(build_image(find_target(write("a.toml", common)), {}).settings.memory_mib, 384);
   EXPECT_THAT([&] { files_of(write("b.toml", common + "machine.memory_mib = 128")); },
               is_refused_with("raise memory_mib"));
 }

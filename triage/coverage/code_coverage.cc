@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "triage/coverage/stuck_places.h"
 #include "triage/fault_site.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/subprocess.h"
+#include "base/text.h"
 #include "binary/demangle.h"
-#include "triage/report_text.h"
 
 namespace reprise {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "triage/report_text.h"
+#include "base/text.h"
 #include "triage/source_text.h"
 
 namespace reprise {

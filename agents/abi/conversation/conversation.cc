@@ -133,6 +133,11 @@ Conversation parse_conversation(std::string_view input, const InputSpec& spec, s
   std::vector<size_t> bytes_left;
   std::string ignored;
   if (!problem) problem = &ignored;
+  // Some editors start a file with a byte-order mark.
+  if (std::string_view rest = input;
+      consume(rest, "\xef\xbb\xbf") && rest.starts_with(kScriptMagic)) {
+    input = rest;
+  }
   Conversation steps = consume(input, kScriptMagic) ? parse_script(input, *problem, bytes_left)
                                                     : parse_plain(input, spec, bytes_left);
   if (starts) {

@@ -1,26 +1,13 @@
 #include "agents/abi/conversation/input_spec.h"
 
+#include "agents/abi/conversation/input_keys.h"
 #include "agents/abi/conversation/text.h"
 #include "base/error.h"
 
 namespace reprise {
 namespace {
 
-struct InputKey {
-  std::string_view name;
-  Json::Kind kind;
-};
-
 using enum Json::Kind;
-constexpr InputKey kInputKeys[] = {
-    {"protocol", string},   {"port", number},           {"host", string},
-    {"transport", string},  {"socket", string},         {"command", array},
-    {"prefix", string},     {"greeting", boolean},      {"opening", array},
-    {"warm_up", array},     {"start_ms", number},       {"reply_ms", number},
-    {"quiet_ms", number},   {"reply_code", array},      {"capture", object},
-    {"field", array},       {"openapi", object},        {"schema", object},
-    {"message", string},    {"descriptor_set", string}, {"server_errors", boolean},
-    {"tracebacks", boolean}};
 
 void check_key(const Json& member) {
   constexpr const char* kKindNames[] = {"",         "",         "true or false", "a whole number",

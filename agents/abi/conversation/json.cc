@@ -21,6 +21,18 @@ void append_utf8(std::string& out, uint64_t code) {
   for (int i = following; i-- > 0;) out += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
 }
 
+/// One step of a `$ref`, which is a JSON pointer inside a URI.
+std::string pointer_step(std::string_view written) {
+  std::string name;
+  while (!written.empty()) {
+    const auto byte = written[0] == '%' && written.size() >= 3 ? to_number(written.substr(1, 2), 16)
+                                                               : std::nullopt;
+    name += byte ? static_cast<char>(*byte) : written[0];
+    take(written, byte ? 3 : 1);
+  }
+  return replaced(replaced(name, "~1", "/"), "~0", "~");
+}
+
 class JsonReader {
  public:
   explicit JsonReader(std::string_view text) : rest_(text) {}
@@ -143,7 +155,7 @@ const Json& Json::resolved(const Json& root) const {
     if (!consume(pointer, "#")) break;
     consume(pointer, "/");
     for (value = &root; !pointer.empty();) {
-      const std::string name = replaced(replaced(take_until(pointer, "/"), "~1", "/"), "~0", "~");
+      const std::string name = pointer_step(take_until(pointer, "/"));
       value = value->kind == Kind::array ? &value->at(to_number(name).value_or(kNowhere))
                                          : &(*value)[name];
     }

@@ -1,12 +1,19 @@
 #include "agents/abi/conversation/layout.h"
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "agents/abi/conversation/input_keys.h"
 #include "agents/abi/conversation/text.h"
 #include "base/error.h"
 
 namespace reprise {
 namespace {
+
+constexpr std::string_view kIntegerTypes[] = {"u8",    "u16be", "u16le", "u24be", "u24le",
+                                              "u32be", "u32le", "u64be", "u64le"};
+constexpr size_t kMaxFields = 1000;
+constexpr size_t kMaxFieldBytes = 1 << 20;
 
 template <uint32_t kPolynomial, uint32_t kStart, uint32_t kFinalXor>
 uint64_t reflected_crc(std::string_view bytes) {
@@ -52,14 +59,17 @@ auto checksum_named(const std::string& name) -> uint64_t (*)(std::string_view) {
 Layout::Field read_field(const Json& table) {
   Layout::Field field{.name = table["name"].text};
   for (const Json& member : table) {
-    if (!contains(" name type size values length_of checksum over ", " " + member.key + " ")) {
+    if (std::ranges::count(kFieldKeys, member.key) == 0) {
       throw UsageError("field \"" + field.name + "\" has the unknown key \"" + member.key + "\"");
     }
   }
   const std::string& type = table["type"].text;
   if (type == "bytes") {
-    field.size = to_number(table["size"].text).value_or(0) & 0xfffff;
-  } else if (contains(" u8 u16be u16le u24be u24le u32be u32le u64be u64le ", " " + type + " ")) {
+    field.size = table["size"] ? to_number(table["size"].text).value_or(kNowhere) : 0;
+    if (field.size > kMaxFieldBytes) {
+      throw UsageError("the size of field \"" + field.name + "\" must be 0 to 1048576");
+    }
+  } else if (std::ranges::count(kIntegerTypes, type) != 0) {
     field.is_integer = true;
     field.size = std::strtoul(type.c_str() + 1, nullptr, 10) / 8;
     field.big_endian = !type.ends_with("le");
@@ -84,6 +94,7 @@ std::string joined_fields(const std::vector<std::string>& parts, Layout::Range r
 }  // namespace
 
 Layout::Layout(const Json& tables) {
+  if (tables.children.size() > kMaxFields) throw UsageError("a message has at most 1000 fields");
   for (const Json& table : tables) fields_.push_back(read_field(table));
   for (size_t i = 0; i < fields_.size(); ++i) {
     const Json& table = tables.at(i);

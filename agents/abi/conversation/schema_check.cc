@@ -8,6 +8,10 @@ namespace {
 
 /// Ends schemas that include themselves.
 constexpr int kMaxSchemaDepth = 24;
+/// A schema that combines itself many times would still take hours. After so many checks, and some
+/// more for each byte of the value, the rest passes.
+constexpr int64_t kMaxSchemaChecks = 10'000;
+constexpr int64_t kSchemaChecksPerByte = 10;
 
 bool has_type(const Json& value, const Json& type) {
   if (type.kind == Json::Kind::array) {
@@ -45,10 +49,11 @@ const char* broken_bound(const Json& value, const Json& schema) {
 }
 
 /// The violation, starting with its path below `value`.
-std::string violation(const Json& value, const Json& reference, const Json& root, int depth) {
+std::string violation(const Json& value, const Json& reference, const Json& root, int depth,
+                      int64_t& checks_left) {
   const Json& schema = reference.resolved(root);
   if (schema.is_false()) return " is not allowed";
-  if (!schema || depth > kMaxSchemaDepth) return {};
+  if (!schema || depth > kMaxSchemaDepth || --checks_left < 0) return {};
   if (value.kind == Json::Kind::null && schema["nullable"].is_true()) return {};
 
   if (const Json& type = schema["type"]; type && !has_type(value, type)) {
@@ -62,10 +67,13 @@ std::string violation(const Json& value, const Json& reference, const Json& root
   if (const char* keyword = broken_bound(value, schema)) return std::string(" breaks ") + keyword;
 
   for (const Json& part : schema["allOf"]) {
-    if (std::string found = violation(value, part, root, depth + 4); !found.empty()) return found;
+    if (std::string found = violation(value, part, root, depth + 4, checks_left); !found.empty())
+      return found;
   }
   // oneOf counts as anyOf: with keywords left unchecked, several alternatives may seem to fit.
-  const auto fits = [&](const Json& one) { return violation(value, one, root, depth + 4).empty(); };
+  const auto fits = [&](const Json& one) {
+    return violation(value, one, root, depth + 4, checks_left).empty();
+  };
   for (const Json* choices : {&schema["anyOf"], &schema["oneOf"]}) {
     if (*choices && std::none_of(choices->begin(), choices->end(), fits)) {
       return " fits none of the alternatives";
@@ -85,7 +93,7 @@ std::string violation(const Json& value, const Json& reference, const Json& root
     const Json& inner = !is_object ? schema["items"]
                         : property ? property
                                    : schema["additionalProperties"];
-    if (std::string found = violation(child, inner, root, depth + 1); !found.empty()) {
+    if (std::string found = violation(child, inner, root, depth + 1, checks_left); !found.empty()) {
       return (!is_object ? "[]" : property ? "." + child.key : ".*") + found;
     }
   }
@@ -95,7 +103,8 @@ std::string violation(const Json& value, const Json& reference, const Json& root
 }  // namespace
 
 std::string schema_violation(const Json& value, const Json& schema, const Json& root) {
-  const std::string found = violation(value, schema, root, 0);
+  int64_t checks_left = kMaxSchemaChecks + kSchemaChecksPerByte * std::ssize(value.source);
+  const std::string found = violation(value, schema, root, 0, checks_left);
   return found.empty() ? found : "$" + found;
 }
 

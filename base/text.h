@@ -1,22 +1,21 @@
+// Picking text apart. Every view that these return is into their argument.
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "binary/frame.h"
-
 namespace reprise {
 
-/// What a sanitizer, a language runtime or the kernel printed about a failure.
-struct PrintedReport {
-  std::string kind;      ///< The same for every run that meets the fault.
-  std::string headline;  ///< The line that announces it.
-  Stack stack;
-};
+/// The pieces of `text` between separators. Nothing after a last separator is no piece.
+std::vector<std::string_view> split_text(std::string_view text, char separator);
 
-std::vector<std::string_view> split_lines(std::string_view text);
+inline std::vector<std::string_view> split_lines(std::string_view text) {
+  return split_text(text, '\n');
+}
 
 /// What follows the first `marker`; empty if there is none.
 std::string_view text_after(std::string_view text, std::string_view marker);

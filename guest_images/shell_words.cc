@@ -1,19 +1,10 @@
-#include "guest_images/text.h"
+#include "guest_images/shell_words.h"
 
-#include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <utility>
 
 namespace reprise {
-
-std::vector<std::string_view> split_text(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  while (!text.empty()) {
-    pieces.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(pieces.back().size() + 1, text.size()));
-  }
-  return pieces;
-}
 
 Words split_shell_words(std::string_view text) {
   Words words;

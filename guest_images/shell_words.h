@@ -4,9 +4,6 @@
 
 namespace reprise {
 
-/// The pieces of `text` between separators. Nothing after a last separator is no piece.
-std::vector<std::string_view> split_text(std::string_view text, char separator);
-
 /// Splits text at blanks as a response file is split: quotes group, and a backslash escapes.
 Words split_shell_words(std::string_view text);
 

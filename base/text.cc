@@ -1,14 +1,17 @@
-#include "triage/report_text.h"
+#include "base/text.h"
 
 #include <cctype>
 #include <charconv>
 
 namespace reprise {
 
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (; !text.empty(); text = text_after(text, "\n")) lines.push_back(text_before(text, "\n"));
-  return lines;
+std::vector<std::string_view> split_text(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(pieces.back().size() + 1, text.size()));
+  }
+  return pieces;
 }
 
 std::string_view text_after(std::string_view text, std::string_view marker) {

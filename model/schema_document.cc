@@ -1,0 +1,166 @@
+#include "model/schema_document.h"
+
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "agents/abi/conversation/json.h"
+#include "agents/abi/conversation/text.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/user_file.h"
+
+namespace reprise {
+namespace {
+
+constexpr FileLimit kDocumentFileLimit{"an OpenAPI or schema file", 32};
+constexpr int kMaxDocumentDepth = 90;
+/// What aliases may add, beside one value for each byte of the file.
+constexpr size_t kMaxAliasedValues = 100'000;
+constexpr size_t kMaxExpandedBytes = 64 << 20;
+
+[[noreturn]] void refuse_deep_document(const fs::path& path) {
+  throw UsageError(
+      fmt::format("{}: values are nested more than {} deep", path.native(), kMaxDocumentDepth));
+}
+
+void check_document_depth(int depth, const fs::path& path) {
+  if (depth > kMaxDocumentDepth) refuse_deep_document(path);
+}
+
+/// By YAML 1.2's core schema, except that digits after a leading zero stay text: YAML's versions
+/// disagree about their value. Dates and versions are text too.
+std::string json_of_plain_scalar(const std::string& text) {
+  if (text == "true" || text == "True" || text == "TRUE") return "true";
+  if (text == "false" || text == "False" || text == "FALSE") return "false";
+  std::string_view digits = text;
+  if (const int base = consume(digits, "0x") ? 16 : consume(digits, "0o") ? 8 : 0) {
+    const std::optional<uint64_t> number = to_number(digits, base);
+    return number ? std::to_string(*number) : json_quote(text);
+  }
+  if (!digits.starts_with("+-")) consume(digits, "+");
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc() || end != digits.end() || !std::isfinite(number))
+    return json_quote(text);
+  if (nlohmann::ordered_json::accept(digits)) return std::string(digits);
+  return contains(digits, ".") ? fmt::format("{}", number) : json_quote(text);
+}
+
+class YamlConverter {
+ public:
+  YamlConverter(const fs::path& path, size_t file_bytes)
+      : path_(path), values_left_(file_bytes + kMaxAliasedValues) {}
+
+  std::string convert(const YAML::Node& document) && {
+    append(document, 0);
+    return std::move(json_);
+  }
+
+ private:
+  void visit(int depth) {
+    check_document_depth(depth, path_);
+    if (values_left_-- == 0 || json_.size() > kMaxExpandedBytes) {
+      throw UsageError(path_.string() + ": its aliases expand too far; use $ref in their place");
+    }
+  }
+
+  void append(const YAML::Node& node, int depth) {
+    visit(depth);
+    if (node.IsMap()) {
+      json_ += '{';
+      std::set<std::string_view> keys;
+      append_members(node, depth, keys);
+      json_ += '}';
+    } else if (node.IsSequence()) {
+      json_ += '[';
+      for (const YAML::Node& item : node) {
+        if (!json_.ends_with('[')) json_ += ',';
+        append(item, depth + 1);
+      }
+      json_ += ']';
+    } else if (node.IsScalar()) {
+      const bool is_text = node.Tag() == "!" || node.Tag().ends_with(":str");
+      json_ += is_text ? json_quote(node.Scalar()) : json_of_plain_scalar(node.Scalar());
+    } else {
+      json_ += "null";
+    }
+  }
+
+  /// A map's own members win over those that it merges in with `<<`, and earlier over later.
+  void append_members(const YAML::Node& map, int depth, std::set<std::string_view>& keys) {
+    std::vector<YAML::Node> merged;
+    for (const auto& member : map) {
+      visit(depth);
+      const std::string& key = member.first.Scalar();
+      if (key == "<<" && member.first.Tag() != "!") {
+        merged.push_back(member.second);
+      } else if (keys.insert(key).second) {
+        json_.append(keys.size() > 1 ? "," : "").append(json_quote(key)).append(":");
+        append(member.second, depth + 1);
+      }
+    }
+    for (const YAML::Node& source : merged) merge(source, depth + 1, keys);
+  }
+
+  void merge(const YAML::Node& source, int depth, std::set<std::string_view>& keys) {
+    visit(depth);
+    if (source.IsMap()) return append_members(source, depth, keys);
+    if (!source.IsSequence()) throw YAML::Exception(source.Mark(), "`<<` can merge only maps");
+    for (const YAML::Node& item : source) merge(item, depth + 1, keys);
+  }
+
+  const fs::path& path_;
+  size_t values_left_;
+  std::string json_;
+};
+
+std::string document_as_json(std::string text, const fs::path& path) {
+  if (Json::parse(text)) return text;
+  const auto check_depth = [&](int depth, auto, auto&) {
+    check_document_depth(depth, path);
+    return true;
+  };
+  const auto commented = nlohmann::ordered_json::parse(text, check_depth, false, true);
+  if (!commented.is_discarded()) return commented.dump();
+  try {
+    return YamlConverter(path, text.size()).convert(YAML::Load(text));
+  } catch (const YAML::DeepRecursion&) {
+    refuse_deep_document(path);
+  } catch (const YAML::Exception& error) {
+    throw UsageError(fmt::format("{}:{}: {}", path.native(), error.mark.line + 1, error.msg));
+  }
+}
+
+/// One value for each distinct `$ref`.
+using References = std::map<std::string_view, const Json*>;
+
+void collect_references(const Json& value, int depth, const fs::path& path, References& found) {
+  check_document_depth(depth, path);
+  if (value["$ref"].kind == Json::Kind::string) found.emplace(value["$ref"].text, &value);
+  for (const Json& child : value) collect_references(child, depth + 1, path, found);
+}
+
+}  // namespace
+
+std::string read_schema_document(const fs::path& path) {
+  std::string json = document_as_json(read_user_text(path, kDocumentFileLimit), path);
+  const Json root = Json::parse(json);
+  if (root.kind != Json::Kind::object) {
+    throw UsageError(path.string() + " holds no JSON or YAML object");
+  }
+  References references;
+  collect_references(root, 0, path, references);
+  for (const auto& [target, user] : references) {
+    if (user->resolved(root)) continue;
+    log_warning("{}: $ref \"{}\" leads to nothing in this file, so it allows any value",
+                path.native(), printable(target));
+    break;
+  }
+  return json;
+}
+
+}  // namespace reprise

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+
+namespace reprise {
+
+/// An OpenAPI file or a JSON Schema, in JSON (with or without comments) or YAML, as JSON text.
+/// Warns of references that lead nowhere. Throws UsageError, naming the file.
+std::string read_schema_document(const fs::path& path);
+
+}  // namespace reprise
