@@ -15,6 +15,8 @@ foreach(layer base model binary hypervisor snapshot guest_images executor fuzzer
   add_test(NAME ${layer} COMMAND ${layer}_tests)
 endforeach()
 
+add_subdirectory(parsers)
+
 # These start QEMU, with the kernel that guest_images downloads, and run host_peer inside.
 add_executable(host_peer emulated_host/host_peer.cc)
 target_link_libraries(host_peer PRIVATE reprise_hypervisor)
