@@ -1,0 +1,118 @@
+// The execution agent: fuzzes one target for one slice, from the corpus that all workers share.
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "campaign/agents/engine_command.h"
+#include "campaign/agents/fuzzer_stats.h"
+#include "campaign/agents/target_files.h"
+
+namespace reprise::campaign {
+namespace {
+
+class SliceRun {
+ public:
+  explicit SliceRun(const Job& job)
+      : job_(job), slice_(job.content().fuzz()), output_(job.scratch / "out") {}
+
+  Conclusion run() {
+    const LocalTarget target = local_target(job_, slice_.target());
+    fetch_corpus(job_, slice_.target(), output_);
+    const std::map<std::string, fs::path> shared = corpus_entries(output_);
+    fetch_sightings();
+    // A slice that is done again makes the same search.
+    const uint64_t seed = hash64(bytes_of(job_.message.task_id())) >> 32;
+    bool whole = false;
+    try {
+      whole = run_engine(job_,
+                         {"fuzz", target.argument, "-o", output_, "--time",
+                          fmt::format("{:.3f}", slice_.seconds()), "--seed", std::to_string(seed)},
+                         target.working_folder, [this] { save_findings(); });
+    } catch (const std::runtime_error&) {
+      save_findings();
+      throw;
+    }
+    save_findings();
+    for (const char* file : {"fuzzer_stats", "plot_data", "run.json"}) {
+      if (!whole && !fs::exists(output_ / file)) throw Stopped();
+    }
+    save_new_entries(shared);
+    return conclusion(whole);
+  }
+
+ private:
+  /// The fuzzer then knows these faults when it meets them again, and does not record them twice.
+  void fetch_sightings() {
+    std::vector<PackedFinding> sightings;
+    job_.transact(
+        [&](const Ledger& ledger) { sightings = sightings_of(ledger, slice_.target().name()); });
+    for (const PackedFinding& sighting : sightings) {
+      saved_.insert(sighting.id());
+      try {
+        job_.fetch_folder(sighting.archive(), path_below(output_ / "findings", sighting.id()));
+      } catch (const LostObject& error) {
+        log_warning("{}", error.what());
+      }
+    }
+  }
+
+  /// As they appear, so that losing the worker loses none.
+  void save_findings() {
+    for (const fs::path& folder : finding_folders_in(output_)) {
+      if (saved_.contains(folder.filename())) continue;
+      const PackedFinding finding = store_finding(job_, folder);
+      job_.transact([&](const Ledger& ledger) {
+        ledger.query("INSERT INTO sightings VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+                     {slice_.target().name(), finding.id(), message_json(finding)});
+      });
+      saved_.insert(finding.id());
+      log_info("{}: finding {}: {}", slice_.target().name(), finding.id(), finding.summary());
+    }
+  }
+
+  void save_new_entries(const std::map<std::string, fs::path>& shared) const {
+    std::map<std::string, fs::path> entries = corpus_entries(output_);
+    std::erase_if(entries, [&](const auto& entry) { return shared.contains(entry.first); });
+    if (entries.empty()) return;
+    const std::string part = store_corpus(job_, entries);
+    job_.transact(
+        [&](const Ledger& ledger) { add_corpus_part(ledger, slice_.target().name(), part); });
+  }
+
+  Conclusion conclusion(bool whole) const {
+    SliceRecord record;
+    record.set_fuzzer_stats(printable(read_text_file(output_ / "fuzzer_stats")));
+    record.set_plot_data(read_text_file(output_ / "plot_data"));
+    record.set_run_json(read_text_file(output_ / "run.json"));
+    record.set_snapshot_id(nlohmann::json::parse(record.run_json()).value("snapshot", ""));
+    record.set_snapshot(job_.store_file(path_below(output_ / "snapshots", record.snapshot_id())));
+
+    const FuzzerStats stats(record.fuzzer_stats());
+    Content reply;
+    SliceResult& result = *reply.mutable_fuzzed();
+    result.set_target(slice_.target().name());
+    result.set_granted_seconds(slice_.seconds());
+    result.set_seconds(whole ? slice_.seconds()
+                             : std::min<double>(stats["run_time"], slice_.seconds()));
+    result.set_executions(stats["execs_done"]);
+    result.set_edges(stats["edges_found"] + stats["blocks_found"]);
+    return [record, reply, message = job_.message](const Ledger& ledger) {
+      ledger.query(
+          "INSERT INTO slices VALUES ($1, $2, $3, $4, now_ms(), $5)",
+          {message.run(), reply.fuzzed().target(), message.task_id(), message_json(record)});
+      return std::vector{reply};
+    };
+  }
+
+  const Job& job_;
+  const Slice& slice_;
+  const fs::path output_;
+  std::set<std::string> saved_;
+};
+
+}  // namespace
+
+Conclusion execution_agent(const Job& job) { return SliceRun(job).run(); }
+
+}  // namespace reprise::campaign
