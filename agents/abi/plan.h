@@ -5,8 +5,8 @@
  *
  *   hostname
  *   module          A file to load, in order.
- *   interface       "10.0.0.1/24". The first is the main namespace's; each other one adds a
- * namespace. fault_file      For REPRISE_TRUNCATE_FILE and REPRISE_CORRUPT_FILE, in order.
+ *   interface       "10.0.0.1/24". The first is the main namespace's; each other adds a namespace.
+ *   fault_file      For REPRISE_TRUNCATE_FILE and REPRISE_CORRUPT_FILE, in order.
  *   ready_limit_ms  How long one service may take to become ready.
  *   setup, service, harness
  *                   A program to run, in order. The value describes it in messages, and the keys

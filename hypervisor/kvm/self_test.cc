@@ -9,6 +9,7 @@
 #include "base/anonymous_files.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "hypervisor/boot/bare_guest.h"
 #include "hypervisor/kvm/dirty_ring.h"
 #include "hypervisor/kvm/vcpu.h"
@@ -71,7 +72,11 @@ bool halts_show_all(bool with_port_write) {
 }  // namespace
 
 bool kvm_halts_in_haste() {
-  static const bool in_haste = !halts_show_all(false);
+  static const bool in_haste = [] {
+    if (halts_show_all(false)) return false;
+    log_debug("this KVM reports halts in haste, so each is followed by a second exit");
+    return true;
+  }();
   return in_haste;
 }
 

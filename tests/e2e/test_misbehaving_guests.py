@@ -1,6 +1,7 @@
 """No guest can crash the engine, stall it, make it grow or spoil the runs that follow."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -45,9 +46,9 @@ def each_before_a_plain_run(inputs) -> list[str]:
 
 def private_mib(pid: int) -> float:
     """Of a process and its children."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").open())
+    resident_kib = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return int(status["RssAnon"].split()[0]) / 1024 + sum(map(private_mib, map(int, children)))
+    return int(resident_kib) / 1024 + sum(map(private_mib, map(int, children)))
 
 
 def test_misdeeds_end_with_a_verdict_and_leave_no_trace(reprise, guest, tmp_path):

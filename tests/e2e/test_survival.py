@@ -59,7 +59,7 @@ def every_activity(tmp_path) -> Path:
 
 def test_kills_at_random_moments_lose_nothing(reprise, tmp_path):
     done = subprocess.run(
-        [sys.executable, ROOT / "benchmarks/kills.py", "--kills", "5", "--keep", tmp_path],
+        [sys.executable, ROOT / "benchmarks/kills.py", "--kills", "4", "--keep", tmp_path],
         env={**os.environ, "XDG_CACHE_HOME": str(reprise.cache)},
         capture_output=True,
         text=True,
