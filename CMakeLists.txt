@@ -44,6 +44,7 @@ reprise_layer(campaign reprise_model reprise_campaign_schemas tomlplusplus::toml
 target_compile_options(reprise_campaign PRIVATE -O0)
 add_subdirectory(campaign/source/indexer)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(REPRISE_TESTS)
   enable_testing()

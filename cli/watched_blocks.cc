@@ -112,7 +112,8 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
   for (const std::string& name : names) {
     const fs::path path = host_path_of(name, sysroot);
     if (is_agent(name) || is_runtime_library(name) || !fs::is_regular_file(path)) continue;
-    if (files.emplace_back(name, path).elf.section(".reprise")) files.pop_back();
+    const ElfFile& elf = files.emplace_back(name, path).elf;
+    if (elf.section(".reprise") && elf.section("__sancov_guards")) files.pop_back();
   }
   // Whoever builds a harness chooses which of its libraries to instrument.
   const auto runs_by_itself = [](const CodeFile& file) {
