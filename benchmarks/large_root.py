@@ -7,12 +7,12 @@ if the second worker adds more than a quarter of the root's size.
 
 import os
 import random
-import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from processes import usage_of
 from rig import option_parser, print_header, print_row, work_folder
 
 MIB = 1 << 20
@@ -61,17 +61,6 @@ def make_cache(folder: Path) -> Path:
     return folder
 
 
-def anonymous_mib(pid: int) -> float:
-    """Of a process and its descendants: all their memory but files and the shared snapshot."""
-    try:
-        status = Path(f"/proc/{pid}/status").read_text()
-        children = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
-    except OSError:
-        return 0
-    own = sum(int(kib) for kib in re.findall(r"RssAnon:\s*(\d+)", status)) / 1024
-    return own + sum(anonymous_mib(int(child)) for child in " ".join(children).split())
-
-
 def measure(name: str, command: list[object], cache: Path) -> float:
     """Prints a row, and returns the most memory that the command held."""
     start = time.monotonic()
@@ -79,7 +68,7 @@ def measure(name: str, command: list[object], cache: Path) -> float:
     process = subprocess.Popen([str(word) for word in command], env=environment, stdout=sys.stderr)
     most = 0.0
     while process.poll() is None:
-        most = max(most, anonymous_mib(process.pid))
+        most = max(most, usage_of(process.pid).private_mib)
         time.sleep(0.5)
     if process.returncode != 0:
         raise RuntimeError(f"{name}: reprise exited with {process.returncode}")

@@ -119,7 +119,12 @@ def test_find_package_builds_a_harness(installed, compiler):
 
 def test_the_man_page_has_every_command_and_option(packaged):
     page = packaged("zcat root/usr/share/man/man1/reprise.1.gz")
-    for part in (".SS reprise cc", ".SS reprise corpus merge", ".SS reprise auto", r"until\-finding"):
+    for part in (
+        ".SS reprise cc",
+        ".SS reprise corpus merge",
+        ".SS reprise auto",
+        r"until\-finding",
+    ):
         assert part in page
 
 
