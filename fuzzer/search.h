@@ -6,12 +6,14 @@
 #include "fuzzer/corpus/corpus.h"
 #include "fuzzer/corpus/output_folder.h"
 #include "fuzzer/corpus/seeds.h"
+#include "fuzzer/feedback/edit_odds.h"
 #include "fuzzer/feedback/logging_budget.h"
 #include "fuzzer/feedback/value_profile.h"
 #include "fuzzer/mutators/comparison_solver.h"
 #include "fuzzer/mutators/custom_mutator.h"
 #include "fuzzer/mutators/input_mutator.h"
 #include "fuzzer/schedules/schedule_pool.h"
+#include "fuzzer/schedules/schedule_share.h"
 #include "fuzzer/schedules/survey.h"
 #include "fuzzer/statistics.h"
 #include "fuzzer/trial.h"
@@ -33,7 +35,8 @@ struct SearchOptions {
   bool incremental = true;     ///< Set Testcase::shared_prefix. The search is the same without.
 };
 
-/// Decides what to run (search_plan.cc) and learns from what happened (search_learn.cc).
+/// Decides which entry gets which activity (search_plan.cc), makes the test cases for that
+/// (search_mutants.cc) and learns from what happened (search_learn.cc).
 ///
 /// It sees no clock and no executor, so the same outcomes in the same order give the same corpus.
 /// Several rounds may be under way at once, but one thread calls at a time.
@@ -56,6 +59,8 @@ class Search {
   void report(Statistics& statistics) const;
 
  private:
+  static constexpr size_t kRunsPerVisit = 8;
+
   /// What an entry's comparisons and events suggest. They are large, so only the latest are kept.
   struct Study {
     Testcase testcase;  ///< The entry as it was then.
@@ -79,6 +84,10 @@ class Search {
   Bandit::ArmSet possible_activities(const Entry& entry, const Study* study) const;
   InputMutator::Background background_of(const Entry& entry, const Study* study);
   void plan_step(Round& round, const Visit& visit);
+  /// Has `mutate` change `input`. Where runs are dear it makes several mutants, and draws one by
+  /// their odds. `mutate` returns nothing for a mutant of no use, and false means that all were.
+  template <typename Mutate>
+  bool choose_mutant(Bytes& input, Trial& trial, const Mutate& mutate);
   void plan_endings(Round& round, const Visit& visit);
   void plan_request(Round& round, const Visit& visit);
   void plan_interleavings(Round& round);
@@ -88,8 +97,10 @@ class Search {
   /// Where havoc goes.
   Batch& batch_for_mutants(Round& round) { return value_profile_ ? round.probing : round.plain; }
   bool may_log() const { return value_profile_ || logging_.is_open(); }
+  bool may_schedule() const { return schedule_share_.is_open(); }
   Study* study_of(EntryId id);
 
+  void account_for_service(const Trial& trial, const Outcome& outcome, size_t new_blocks);
   double learn_from_mutation(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
                              bool has_comparisons, bool found_block);
   void learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
@@ -112,6 +123,8 @@ class Search {
   Interleavings interleavings_;
   SchedulePool pool_;
   Survey survey_;
+  ScheduleShare schedule_share_;
+  EditOdds edit_odds_;
   AttemptCounts place_attempts_;
   Bandit activities_;
   RecentSet tried_;  ///< A run is a pure function of its test case, so a repeat is wasted.

@@ -70,11 +70,24 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
     return;
   }
   if (trial.parent != kNoEntry) corpus_.charge(trial.parent, outcome);
+  if (corpus_.coverage().blocks_lead()) account_for_service(trial, outcome, new_blocks);
   const double reward =
       ok ? learn_from_mutation(trial, testcase, outcome, batch.options.comparisons, new_blocks > 0)
          : 0;
   activities_.record(Bandit::ArmSet{1} << static_cast<size_t>(trial.activity), reward);
   if (trial.recipe.heights != 0) inputs_.record(trial.recipe, reward);
+}
+
+void Search::account_for_service(const Trial& trial, const Outcome& outcome, size_t new_blocks) {
+  // One run that times out must not close the share for good.
+  const double cost = std::min(corpus_.relative_cost(outcome), 64.0);
+  if (trial.activity == Activity::schedule || trial.activity == Activity::interleave) {
+    schedule_share_.add_schedule_run(cost);
+  } else {
+    schedule_share_.add_input_run(cost, new_blocks > 0);
+  }
+  if (trial.edit.is_known && options_.feedback)
+    edit_odds_.record(trial.edit, cost, std::bit_width(new_blocks) / 2.0);
 }
 
 void Search::learn_from_entry(const Trial& trial, const Testcase& testcase, const Outcome& outcome,
@@ -168,10 +181,12 @@ void Search::admit_find(const Trial& trial, Entry entry, const Outcome& outcome,
   if (found.found_counter || is_link) {
     logging_.grant(found.found_counter && is_link ? kLogsForFollowUpFind : kLogsForNewCode);
   }
-  // Uninstrumented code logs no comparisons, so a second run would only show that it repeats.
+  // Uninstrumented code logs no comparisons, so a second run would only show those of a harness
+  // that drives it, or that it repeats.
   const Study* parents = study_of(trial.parent);
   const bool logs_none =
-      corpus_.coverage().blocks_lead() && parents != nullptr && parents->comparisons.sample.empty();
+      corpus_.coverage().blocks_lead() &&
+      (found.found_block || (parents != nullptr && parents->comparisons.sample.empty()));
   if (!corpus_.reaches_new_code(found) && !is_link && !found.has_events &&
       found.parent != kNoEntry) {
     corpus_.make_selectable(id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzzer/feedback/coverage.h"
+#include "fuzzer/mutators/edit_traits.h"
 #include "fuzzer/mutators/havoc.h"
 #include "model/executor.h"
 
@@ -36,9 +37,15 @@ struct Trial {
   Havoc::Recipe recipe;
   Extent replaced;
   size_t seed = 0;  ///< For Activity::seed: which one.
+  EditTraits edit;
 
   bool is_mutation() const { return activity < Activity::seed; }
 };
+
+/// `plan`'s schedule, faults and entropy with another input.
+inline Testcase with_input(const Testcase& plan, Bytes input) {
+  return {std::move(input), plan.schedule, plan.faults, plan.entropy};
+}
 
 /// Test cases for one call of the executor.
 struct Batch {

@@ -62,7 +62,7 @@ void Corpus::make_selectable(EntryId id) {
 
 void Corpus::charge(EntryId id, const Outcome& outcome) {
   Entry& entry = entries_[id];
-  entry.blocks_of_children += outcome.new_blocks.size();
+  entry.finds_of_children += std::bit_width(outcome.new_blocks.size());
   uint64_t cost = cost_ns(outcome.busy_ns);
   if (outcome.cause == Cause::watchdog) cost = UINT64_MAX;
   // At its true cost, one unlucky child would banish a good entry. So the charge for a very slow
@@ -88,8 +88,8 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
     // Many reply codes only mean a long conversation. A few new blocks are mostly an error path,
     // with nothing behind it, and many are a feature. Seeds share theirs, as the first takes most.
     const size_t own_blocks = entry.is_seed ? blocks_per_seed_ : entry.new_blocks;
-    const size_t credited_blocks = own_blocks + entry.blocks_of_children / 2;
-    wear /= static_cast<double>(2 + credited_blocks);
+    const size_t size_class = std::bit_width(own_blocks);
+    wear /= static_cast<double>(2 + size_class * size_class + entry.finds_of_children);
   } else if (!uniform_) {
     // The cap keeps an entry in play even if all its descendants pass through its features.
     wear += std::min<double>(rarest_runs, 3 * effort);

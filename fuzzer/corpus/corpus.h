@@ -17,8 +17,8 @@ struct Entry {
   /// It was the first to reach a block of an uninstrumented program. No later run reports that
   /// block, so nothing can take this entry's place.
   bool found_block = false;
-  size_t new_blocks = 0;  ///< How many such blocks.
-  size_t blocks_of_children = 0;
+  size_t new_blocks = 0;         ///< How many such blocks.
+  size_t finds_of_children = 0;  ///< Each counts by the logarithm of its blocks.
   bool came_nearer = false;  ///< It set a record in the value profile, which trimming could undo.
   uint32_t depth = 1;
   EntryId parent = kNoEntry;
@@ -87,6 +87,11 @@ class Corpus {
 
   /// What a run costs in relation to others, with the fixed cost of a reset.
   static uint64_t cost_ns(uint64_t busy_ns) { return busy_ns + 40'000; }
+
+  /// What the run cost, in typical entries' runs.
+  double relative_cost(const Outcome& outcome) const {
+    return static_cast<double>(cost_ns(outcome.busy_ns)) / static_cast<double>(typical_cost_ns_);
+  }
 
  private:
   double weight(const Entry& entry, uint32_t rarest_runs) const;

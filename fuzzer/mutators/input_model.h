@@ -50,6 +50,11 @@ class InputModel {
   virtual void mutate_rest(Bytes& input, size_t kept, ByteView other,
                            const MutationTools& tools) const;
 
+  /// What the target is sent, without how it is sent.
+  virtual std::vector<Bytes> messages(ByteView input) const {
+    return {{input.begin(), input.end()}};
+  }
+
   /// How many endings are worth trying on one prefix before other entries get their turn.
   virtual size_t most_endings() const { return SIZE_MAX; }
 

@@ -3,6 +3,15 @@
 #include <cctype>
 
 namespace reprise {
+namespace {
+
+Bytes in_lower_case(ByteView word) {
+  Bytes lower(word.size());
+  std::ranges::transform(word, lower.begin(), [](uint8_t c) { return std::tolower(c); });
+  return lower;
+}
+
+}  // namespace
 
 InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
                            size_t max_input_bytes)
@@ -23,13 +32,10 @@ MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& r
 
 /// Keywords are in the order of the tables and the comparisons that they came from.
 Bytes InputMutator::pick_alternative(ByteView word, Rng& rng) const {
-  const auto lower = [](uint8_t c) { return std::tolower(c); };
-  const auto known = std::ranges::find_if(keywords_, [&](const Bytes& keyword) {
-    return std::ranges::equal(keyword, word, {}, lower, lower);
-  });
-  if (known == keywords_.end()) return {};
+  const auto known = keyword_places_.find(in_lower_case(word));
+  if (known == keyword_places_.end()) return {};
   const size_t distance = rng.between(1, uint64_t{2} << rng.below(4));
-  const size_t index = known - keywords_.begin() + (rng.one_in(3) ? -distance : distance);
+  const size_t index = known->second + (rng.one_in(3) ? -distance : distance);
   return index < keywords_.size() ? keywords_[index] : Bytes();
 }
 
@@ -42,7 +48,7 @@ Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
 }
 
 bool InputMutator::learn_keyword(const Bytes& word) {
-  if (std::ranges::find(keywords_, word) != keywords_.end()) return false;
+  if (!keyword_places_.emplace(in_lower_case(word), keywords_.size()).second) return false;
   keywords_.push_back(word);
   return true;
 }
@@ -119,6 +125,16 @@ std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rn
     smaller.pop_back();
   }
   return smaller;
+}
+
+EditTraits InputMutator::describe(ByteView parent, ByteView mutant) const {
+  const auto messages = [&](ByteView input) {
+    return model_ != nullptr ? model_->messages(input)
+                             : std::vector<Bytes>{Bytes(input.begin(), input.end())};
+  };
+  return describe_edit(messages(parent), messages(mutant), [&](ByteView word) {
+    return keyword_places_.contains(in_lower_case(word));
+  });
 }
 
 void InputMutator::record(const Havoc::Recipe& recipe, double reward) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "fuzzer/mutators/edit_traits.h"
 #include "fuzzer/mutators/havoc.h"
 #include "fuzzer/mutators/input_model.h"
 #include "fuzzer/mutators/length_field.h"
@@ -37,6 +40,9 @@ class InputMutator {
   /// Up to `count` smaller variants of `input`.
   std::vector<Bytes> reductions(const Bytes& input, size_t count, Rng& rng) const;
 
+  /// How `mutant` differs from `parent`.
+  EditTraits describe(ByteView parent, ByteView mutant) const;
+
   /// Learns from one run of a mutated input.
   void record(const Havoc::Recipe& recipe, double reward);
   /// Tells of a new entry, whose size inputs may reach from now on.
@@ -56,6 +62,7 @@ class InputMutator {
   const InputModel* model_;
   Tokens tokens_;
   std::vector<Bytes> keywords_;
+  std::map<Bytes, size_t> keyword_places_;  ///< By their lower case.
   Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
   Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;

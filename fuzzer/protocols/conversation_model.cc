@@ -204,6 +204,14 @@ class ConversationModel : public InputModel {
     if (read(input) != steps) input = write(steps);
   }
 
+  std::vector<Bytes> messages(ByteView input) const override {
+    std::vector<Bytes> sent;
+    for (const Step& step : read(input)) {
+      if (step.has_message()) sent.push_back(to_bytes(step.message));
+    }
+    return sent;
+  }
+
   std::vector<Bytes> reductions(ByteView input) const override {
     const Conversation steps = read(input);
     std::vector<Bytes> smaller;

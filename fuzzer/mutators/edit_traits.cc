@@ -1,0 +1,100 @@
+#include "fuzzer/mutators/edit_traits.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "fuzzer/feedback/sketches.h"
+
+namespace reprise {
+namespace {
+
+constexpr size_t kFieldContextBytes = 12;
+constexpr size_t kNearContextBytes = 4;
+
+enum class WordSort { order, message, removed, keyword, number, name, text, bytes };
+
+bool is_digit_byte(uint8_t c) { return c >= '0' && c <= '9'; }
+bool is_text_byte(uint8_t c) { return (c >= ' ' && c <= '~') || c == '\r' || c == '\n'; }
+bool is_name_byte(uint8_t c) {
+  return is_digit_byte(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '-';
+}
+
+/// How many bytes two messages share at each end.
+struct SharedEnds {
+  size_t front = 0;
+  size_t back = 0;
+
+  SharedEnds() = default;
+  SharedEnds(ByteView first, ByteView second) {
+    front = std::ranges::mismatch(first, second).in1 - first.begin();
+    const auto rest = first.subspan(front) | std::views::reverse;
+    back =
+        std::ranges::mismatch(rest, second.subspan(front) | std::views::reverse).in1 - rest.begin();
+  }
+  size_t total() const { return front + back; }
+};
+
+WordSort sort_of_word(ByteView word, const std::function<bool(ByteView)>& is_keyword) {
+  if (word.empty()) return WordSort::removed;
+  if (is_keyword(word)) return WordSort::keyword;
+  if (std::ranges::all_of(word, is_digit_byte)) return WordSort::number;
+  if (std::ranges::all_of(word, is_name_byte)) return WordSort::name;
+  return std::ranges::all_of(word, is_text_byte) ? WordSort::text : WordSort::bytes;
+}
+
+uint64_t hash_of_start(ByteView message) {
+  return hash64(message.first(std::min(message.size(), 2 * kFieldContextBytes)));
+}
+
+}  // namespace
+
+EditTraits describe_edit(std::span<const Bytes> parent, std::span<const Bytes> mutant,
+                         const std::function<bool(ByteView)>& is_keyword) {
+  const auto changed = std::ranges::find_if(
+      mutant, [&](const Bytes& message) { return std::ranges::count(parent, message) == 0; });
+  WordSort sort = WordSort::order;
+  uint64_t field = 0;
+  uint64_t near = 0;
+  uint64_t word = 0;
+  size_t word_bytes = 0;
+  if (changed == mutant.end()) {
+    for (const Bytes& message : mutant) word = hash_pair(word, hash64(message));
+  } else {
+    const ByteView message = *changed;
+    SharedEnds shared;
+    for (const Bytes& old : parent) {
+      if (const SharedEnds ends(message, old); ends.total() > shared.total()) shared = ends;
+    }
+    size_t start = shared.front;
+    size_t end = message.size() - shared.back;
+    while (start > 0 && is_name_byte(message[start - 1])) --start;
+    while (end < message.size() && is_name_byte(message[end])) ++end;
+    const ByteView text = message.subspan(start, end - start);
+    word = hash64(text);
+    word_bytes = text.size();
+    sort = sort_of_word(text, is_keyword);
+    field = hash64(message.first(start).last(std::min(start, kFieldContextBytes)));
+    near = hash64(message.first(start).last(std::min(start, kNearContextBytes)));
+    if (start == 0 && sort >= WordSort::text) {
+      // A whole message from elsewhere, which may mean something new after this one.
+      sort = WordSort::message;
+      if (changed != mutant.begin()) field = near = hash_of_start(changed[-1]);
+    }
+  }
+
+  EditTraits traits{.is_keyword = sort == WordSort::keyword, .is_known = true};
+  const auto set = [&](EditTraits::Trait trait, uint64_t hash) {
+    traits.hashes[trait] = static_cast<uint16_t>(mix64(hash));
+  };
+  set(EditTraits::field, field);
+  set(EditTraits::near, near);
+  set(EditTraits::word, word);
+  set(EditTraits::word_in_field, hash_pair(field, word));
+  set(EditTraits::sort, hash_pair(static_cast<uint64_t>(sort), std::bit_width(word_bytes / 8) / 2));
+  size_t bytes = 0;
+  for (const Bytes& message : mutant) bytes += message.size();
+  set(EditTraits::length, hash_pair(std::bit_width(mutant.size()), std::bit_width(bytes / 32)));
+  return traits;
+}
+
+}  // namespace reprise
