@@ -26,6 +26,13 @@ bool is_runtime_library(const fs::path& path) {
   });
 }
 
+/// Its words are those of a language and its library, not of the service that it runs.
+bool is_interpreter(const CodeBlocks& blocks) {
+  constexpr std::string_view kNames[] = {"java", "lua", "node", "perl", "php", "python", "ruby"};
+  const std::string name = fs::path(blocks.name).filename();
+  return std::ranges::count(kNames, name.substr(0, name.find_last_not_of("0123456789.") + 1)) > 0;
+}
+
 /// The program that [input] starts in each run, and its libraries, which no process has mapped yet.
 void add_command_files(const TargetSettings& target, const fs::path& sysroot,
                        std::set<std::string>& paths) {
@@ -131,6 +138,7 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
 
 std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
     const std::vector<CodeBlocks>& watched, const fs::path& sysroot) {
+  if (std::ranges::any_of(watched, is_interpreter)) return {};
   const auto opened = std::make_shared<std::map<std::string, CodeFile>>();
   return [&watched, sysroot, opened](uint32_t number) {
     auto blocks = watched.begin();

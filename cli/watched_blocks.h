@@ -15,6 +15,7 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
                                         const std::vector<std::string>& loaded);
 
 /// Gives the keywords that a block uses, by its number in `watched`, which must outlive the result.
+/// Empty if the service runs in an interpreter.
 std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
     const std::vector<CodeBlocks>& watched, const fs::path& sysroot);
 

@@ -24,6 +24,8 @@ class BlockCoverage {
   /// The guest is at its snapshot. Blocks are numbered in the order that they are given.
   void plant(const CodeBlocks& blocks);
 
+  bool any_planted() const { return !pages_.empty(); }
+
   /// If `stop` is at one of ours, removes it, readies the guest to go on and returns true. Adds its
   /// number to `new_blocks` the first time.
   bool retire(const Stop& stop, std::vector<uint32_t>& new_blocks);

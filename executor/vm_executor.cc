@@ -19,7 +19,8 @@ std::vector<Outcome> VmExecutor::run_some(std::span<const Testcase> testcases,
   outcomes.reserve(testcases.size());
   while (outcomes.size() < testcases.size()) {
     const std::span rest = testcases.subspan(outcomes.size());
-    if (runner_.only_computed() && options.only_searches()) {
+    // A burst could not tell which of its runs hit a breakpoint.
+    if (runner_.only_computed() && options.only_searches() && !runner_.blocks().any_planted()) {
       run_burst(rest, options, outcomes);
     } else {
       outcomes.push_back(run_one(rest.front(), options));

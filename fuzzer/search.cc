@@ -91,6 +91,10 @@ void Search::resume() {
   });
 }
 
+bool Search::fuzzes_service() const {
+  return corpus_.coverage().blocks_lead() && options_.target.input_spec != kScriptInputSpec;
+}
+
 void Search::save_queue() {
   for (const EntryId id : unsaved_) folder_.save(corpus_[id].name, corpus_[id].testcase);
   unsaved_.clear();

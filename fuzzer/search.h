@@ -97,6 +97,9 @@ class Search {
   /// Where havoc goes.
   Batch& batch_for_mutants(Round& round) { return value_profile_ ? round.probing : round.plain; }
   bool may_log() const { return value_profile_ || logging_.is_open(); }
+  /// Whether the code under test is an uninstrumented service. A script's kernel modules may have
+  /// more blocks than its services have edges, but its races are the point.
+  bool fuzzes_service() const;
   bool may_schedule() const { return schedule_share_.is_open(); }
   Study* study_of(EntryId id);
 

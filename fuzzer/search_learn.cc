@@ -70,7 +70,7 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
     return;
   }
   if (trial.parent != kNoEntry) corpus_.charge(trial.parent, outcome);
-  if (corpus_.coverage().blocks_lead()) account_for_service(trial, outcome, new_blocks);
+  if (fuzzes_service()) account_for_service(trial, outcome, new_blocks);
   const double reward =
       ok ? learn_from_mutation(trial, testcase, outcome, batch.options.comparisons, new_blocks > 0)
          : 0;
@@ -184,9 +184,9 @@ void Search::admit_find(const Trial& trial, Entry entry, const Outcome& outcome,
   // Uninstrumented code logs no comparisons, so a second run would only show those of a harness
   // that drives it, or that it repeats.
   const Study* parents = study_of(trial.parent);
-  const bool logs_none =
-      corpus_.coverage().blocks_lead() &&
-      (found.found_block || (parents != nullptr && parents->comparisons.sample.empty()));
+  const bool logs_none = (fuzzes_service() && found.found_block) ||
+                         (corpus_.coverage().blocks_lead() && parents != nullptr &&
+                          parents->comparisons.sample.empty());
   if (!corpus_.reaches_new_code(found) && !is_link && !found.has_events &&
       found.parent != kNoEntry) {
     corpus_.make_selectable(id);

@@ -43,7 +43,7 @@ void mostly_drop_faults(Testcase& testcase, Rng& rng) {
 
 template <typename Mutate>
 bool Search::choose_mutant(Bytes& input, Trial& trial, const Mutate& mutate) {
-  if (!corpus_.coverage().blocks_lead()) {
+  if (!fuzzes_service()) {
     const std::optional<Havoc::Recipe> recipe = mutate(input);
     if (recipe) trial.recipe = *recipe;
     return recipe.has_value();

@@ -9,7 +9,7 @@ if(NOT TARGET reprise::harness)
     reprise::harness
     PROPERTIES IMPORTED_LOCATION "${_reprise_files}/libreprise_main.a"
                INTERFACE_INCLUDE_DIRECTORIES "${_reprise_files}/include"
-               INTERFACE_LINK_OPTIONS "LINKER:@${_reprise_files}/linker_flags"
+               INTERFACE_LINK_OPTIONS "@${_reprise_files}/link_flags;LINKER:-z,now"
                INTERFACE_LINK_LIBRARIES
                "-Wl,--push-state,--whole-archive;${_reprise_files}/libreprise_hooks.a;-Wl,--pop-state")
 

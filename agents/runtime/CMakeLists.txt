@@ -27,7 +27,3 @@ foreach(source comparisons.c wrappers.c)
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT ${REPRISE_RESOURCES}/link_flags CONTENT "${link_flags}")
-
-# The same for the linker itself, when a harness is linked without `reprise cc`.
-string(REPLACE "-Wl," "" linker_flags "${link_flags}")
-file(CONFIGURE OUTPUT ${REPRISE_RESOURCES}/linker_flags CONTENT "-z now\n${linker_flags}")

@@ -75,6 +75,8 @@ Invocation study_arguments(const Words& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
     if (word.starts_with("-fsanitize-coverage=")) continue;
+    // From find_package or pkg-config. It is linked whole below, and twice would clash.
+    if (word.ends_with("/libreprise_hooks.a")) continue;
     if (word.starts_with(kSanitize)) {
       const std::string kept = without_fuzzer(std::string_view(word).substr(kSanitize.size()));
       if (kept.empty()) continue;
