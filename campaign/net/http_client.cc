@@ -98,7 +98,9 @@ std::string HttpReply::header(const std::string& lower_case_name) const {
 HttpReply send_http(const HttpRequest& request) {
   const CurlHandle handle = new_curl_handle();
   CURL* curl = handle.get();
-  CurlHeaders headers(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
+  // Many servers never answer an Expect header. libcurl 7.88 would sign one that is suppressed.
+  const char* first_header = request.aws_scope.empty() ? "Expect:" : "User-Agent: reprise";
+  CurlHeaders headers(curl_slist_append(nullptr, first_header), curl_slist_free_all);
   for (const std::string& header : request.headers)
     curl_slist_append(headers.get(), header.c_str());
   const StdioFile source = open_if_named(request.body_file, "rbe");
