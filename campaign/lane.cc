@@ -26,6 +26,13 @@ double beat_seconds(const Site& site) {
   return std::min(site.settings.fleet.lease_seconds / 4, site.is_fleet() ? kLongestBeatSeconds : 1);
 }
 
+bool is_task_running(const Ledger& ledger, const std::string& task) {
+  return !ledger
+              .query("SELECT 1 FROM tasks WHERE campaign = $1 AND task = $2 AND state = 'running'",
+                     {task})
+              .empty();
+}
+
 /// For what the relay or a later try makes up for.
 void if_available(const std::function<void()>& work) {
   try {
@@ -63,6 +70,8 @@ void Lane::work(const std::stop_token& stop) {
       });
       if (!delivery) continue;
       take(*delivery, stop);
+      // Its lease outlasted the broker's patience, so it stays pending, to be reclaimed again.
+      if (delivery->reclaimed && is_task_running(ledger_, delivery->task)) continue;
       if_available([&] { broker_->acknowledge(*delivery); });
     } catch (const Stopped&) {
       break;
