@@ -11,6 +11,9 @@
 namespace reprise::campaign {
 namespace {
 
+/// The most work that the corpus loses with a worker.
+constexpr double kCheckpointSeconds = 120;
+
 class SliceRun {
  public:
   explicit SliceRun(const Job& job)
@@ -19,16 +22,17 @@ class SliceRun {
   Conclusion run() {
     const LocalTarget target = local_target(job_, slice_.target());
     fetch_corpus(job_, slice_.target(), output_);
-    const std::map<std::string, fs::path> shared = corpus_entries(output_);
+    shared_ = corpus_entries(output_);
     fetch_sightings();
     // A slice that is done again makes the same search.
     const uint64_t seed = hash64(bytes_of(job_.message.task_id())) >> 32;
+    log_info("{}: fuzzing for {}", slice_.target().name(), duration_text(slice_.seconds()));
     bool whole = false;
     try {
       whole = run_engine(job_,
                          {"fuzz", target.argument, "-o", output_, "--time",
                           fmt::format("{:.3f}", slice_.seconds()), "--seed", std::to_string(seed)},
-                         target.working_folder, [this] { save_findings(); });
+                         target.working_folder, [this] { look_after(); });
     } catch (const std::runtime_error&) {
       save_findings();
       throw;
@@ -37,7 +41,7 @@ class SliceRun {
     for (const char* file : {"fuzzer_stats", "plot_data", "run.json"}) {
       if (!whole && !fs::exists(output_ / file)) throw Stopped();
     }
-    save_new_entries(shared);
+    save_new_entries();
     return conclusion(whole);
   }
 
@@ -57,6 +61,16 @@ class SliceRun {
     }
   }
 
+  void look_after() {
+    save_findings();
+    if (steady_seconds() < next_checkpoint_ || !fs::exists(output_ / "fuzzer_stats")) return;
+    next_checkpoint_ = steady_seconds() + kCheckpointSeconds;
+    save_new_entries();
+    const FuzzerStats stats(read_text_file(output_ / "fuzzer_stats"));
+    log_info("{}: {} runs and {} edges so far", slice_.target().name(), stats["execs_done"],
+             stats["edges_found"] + stats["blocks_found"]);
+  }
+
   /// As they appear, so that losing the worker loses none.
   void save_findings() {
     for (const fs::path& folder : finding_folders_in(output_)) {
@@ -71,13 +85,14 @@ class SliceRun {
     }
   }
 
-  void save_new_entries(const std::map<std::string, fs::path>& shared) const {
+  void save_new_entries() {
     std::map<std::string, fs::path> entries = corpus_entries(output_);
-    std::erase_if(entries, [&](const auto& entry) { return shared.contains(entry.first); });
+    std::erase_if(entries, [&](const auto& entry) { return shared_.contains(entry.first); });
     if (entries.empty()) return;
     const std::string part = store_corpus(job_, entries);
     job_.transact(
         [&](const Ledger& ledger) { add_corpus_part(ledger, slice_.target().name(), part); });
+    shared_.merge(entries);
   }
 
   Conclusion conclusion(bool whole) const {
@@ -109,6 +124,8 @@ class SliceRun {
   const Slice& slice_;
   const fs::path output_;
   std::set<std::string> saved_;
+  std::map<std::string, fs::path> shared_;
+  double next_checkpoint_ = steady_seconds() + kCheckpointSeconds;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "campaign/agents/allotment.h"
 #include "campaign/database/runs.h"
 #include "campaign/database/tasks.h"
+#include "campaign/views/page.h"
 
 namespace reprise::campaign {
 namespace {
@@ -104,15 +105,16 @@ class Turn {
 
   void take_analysis(const Project& project) {
     const auto& ranked = project.analysis().functions();
-    log_info("{}: {} functions take input{}; writing and trying harnesses", project_title(project),
-             ranked.size(), ranked.empty() ? "" : ", best " + printable(ranked[0].name()));
+    log_info("{}: ranked {}{}; writing and trying harnesses", project_title(project),
+             count_text(ranked.size(), "function"),
+             ranked.empty() ? "" : ", best " + printable(ranked[0].name()));
     *request().mutable_generate() = project;
   }
 
   void take_harnesses(const Project& project) {
     if (project.harnesses().harnesses().empty()) return take_targets(project);
-    log_info("{}: building {} harnesses", project_title(project),
-             project.harnesses().harnesses_size());
+    log_info("{}: building {}", project_title(project),
+             count_text(project.harnesses().harnesses_size(), "target"));
     *request().mutable_build() = project;
   }
 

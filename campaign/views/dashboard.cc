@@ -86,6 +86,7 @@ Section history_section(const Status& status, const Settings& settings) {
       {"Target", "Last run", "Time", "Runs", "Corpus", "Lines", "Edges", "Edges, run by run"}};
   for (const auto& [target, results] : status.history) {
     std::vector<double> edges;
+    edges.reserve(results.size());
     for (const auto& [run, result] : results) edges.push_back(result.edges());
     const auto& [run, last] = results.back();
     section.rows.push_back({Cell(target, report_link(settings, run, target)), Cell::number(run),

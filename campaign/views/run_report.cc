@@ -55,7 +55,7 @@ Section findings_section(const RunReport& report) {
     for (std::vector<Cell>& row : section.rows) row.pop_back();
   }
   if (!report.folders.empty())
-    section.paragraphs.emplace_back("`reprise replay FOLDER` runs a finding again.");
+    section.paragraphs.emplace_back("To run one again: reprise replay FOLDER");
   return section;
 }
 

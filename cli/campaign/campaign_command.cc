@@ -52,6 +52,7 @@ struct OpenCampaign {
 const Occasion& chosen_occasion(const CampaignArguments& arguments, const Settings& settings) {
   if (const Occasion* occasion = settings.occasion(arguments.occasion)) return *occasion;
   Words names;
+  names.reserve(settings.occasions.size());
   for (const Occasion& occasion : settings.occasions) names.push_back(occasion.name);
   throw UsageError(fmt::format("--as {}: {} has no such table; {}", arguments.occasion,
                                arguments.file, suggestion_for(arguments.occasion, names)));
@@ -73,6 +74,7 @@ std::vector<Agent> chosen_agents(const CampaignArguments& arguments, const Setti
                      ": has no `broker` under [fleet], so `serve` or `run` does all the work");
   }
   Words names;
+  names.reserve(agents.size());
   for (const Agent& agent : agents) names.push_back(agent.name);
   for (const std::string& name : arguments.agents) {
     if (std::ranges::count(names, name) == 0)
