@@ -51,7 +51,7 @@ std::unique_ptr<Store> folder_store(fs::path folder) {
   return std::make_unique<FolderStore>(std::move(folder));
 }
 
-const std::string& checked_address(const std::string& address) {
+std::string checked_address(const std::string& address) {
   if (address.size() != 64 || address.find_first_not_of("0123456789abcdef") != std::string::npos)
     throw LostObject(fmt::format("`{}` is no address of an object", printable(address)));
   return address;

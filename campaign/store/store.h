@@ -42,6 +42,6 @@ struct S3Options {
 std::unique_ptr<Store> s3_store(S3Options options);
 
 /// Returns `address`. Throws LostObject unless it is one, so that it is safe in a path or a URL.
-const std::string& checked_address(const std::string& address);
+std::string checked_address(const std::string& address);
 
 }  // namespace reprise::campaign
