@@ -14,10 +14,13 @@
 namespace reprise {
 namespace {
 
-std::mutex folder_locks_mutex;
-std::map<fs::path, Fd>& folder_locks() {
-  static auto& locks = *new std::map<fs::path, Fd>;
-  return locks;
+/// Holds the lock of each TemporaryFolder that lives. An empty descriptor lets go of it.
+void hold_folder_lock(const fs::path& folder, Fd lock) {
+  static std::mutex mutex;
+  static std::map<fs::path, Fd> locks;
+  const std::scoped_lock guard(mutex);
+  locks.erase(folder);
+  if (lock) locks.emplace(folder, std::move(lock));
 }
 
 }  // namespace
@@ -75,17 +78,15 @@ void make_folder_once(const fs::path& path, const std::function<void(const fs::p
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   remove_abandoned_work(parent);
-  const std::scoped_lock lock(folder_locks_mutex);
-  auto [path, fd] = make_unfinished_folder(parent);
-  path_ = path;
-  folder_locks()[path_] = std::move(fd);
+  Fd lock;
+  std::tie(path_, lock) = make_unfinished_folder(parent);
+  hold_folder_lock(path_, std::move(lock));
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
-  const std::scoped_lock lock(folder_locks_mutex);
-  folder_locks().erase(path_);
+  hold_folder_lock(path_, {});
 }
 
 }  // namespace reprise

@@ -6,13 +6,14 @@
 #include <bit>
 #include <cstdlib>
 
+#include "base/debug_log.h"
+
 namespace reprise {
 namespace {
 
 spdlog::logger make_logger() {
   spdlog::logger logger("reprise", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  const char* level = std::getenv("REPRISE_LOG");
-  const bool debug = level != nullptr && std::string_view(level) == "debug";
+  const bool debug = is_debug_log_on();
   logger.set_level(debug ? spdlog::level::debug : spdlog::level::info);
   logger.set_pattern(debug ? "%T.%e reprise: %v" : "reprise: %v");
   return logger;
@@ -42,6 +43,11 @@ size_t harmless_character_size(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_debug_log_on() {
+  const char* level = std::getenv("REPRISE_LOG");
+  return level != nullptr && std::string_view(level) == "debug";
+}
 
 void log_line(LogLevel level, std::string_view line) {
   static spdlog::logger logger = make_logger();

@@ -127,7 +127,8 @@ Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& a
       kSmallBenchRam,
       {"bench-here", folder, "--seconds", std::to_string(arguments.seconds), "--trials",
        std::to_string(arguments.trials), "--memory-runs", std::to_string(arguments.memory_runs)});
-  host.environment = {"XDG_CACHE_HOME=/tmp/cache"};
+  // Nobody locks the copy of `folder`, so a temporary folder made beside it would clear it away.
+  host.environment = {"XDG_CACHE_HOME=/tmp/cache", "TMPDIR=/dev/shm"};
   host.programs = workload.programs();
   if (const std::optional<fs::path> qemu = Loadvm(folder).program()) host.programs.push_back(*qemu);
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {

@@ -2,6 +2,7 @@
 #include <future>
 #include <random>
 
+#include "base/debug_log.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/analysis/analysis.h"
@@ -95,6 +96,7 @@ void run_fuzz_workers(Fuzzer& fuzzer, Session& session, uint64_t count) {
     Engine& engine = session.engine();
     const auto start = std::chrono::steady_clock::now();
     fuzzer.work(engine);
+    if (!is_debug_log_on()) return;
     const std::chrono::nanoseconds wall = std::chrono::steady_clock::now() - start;
     log_debug("{}{}", kRunCostsLead, describe_run_costs(engine.costs(), wall.count()));
   });

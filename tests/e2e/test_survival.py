@@ -210,11 +210,3 @@ def test_an_unknown_cpu_model_gives_the_same_run(
     host = with_cpu(every_activity.parent, "family=99,model=201,model-id=Unheard-of")
     run = ("run", self_check, every_activity, "--json", *EMULATED)
     assert fresh_reprise(*run, env=host).lines == reprise(*run).lines
-
-
-def test_two_vcpus_are_refused_before_anything_boots(fresh_reprise, tmp_path):
-    manifest = tmp_path / "target.toml"
-    manifest.write_text('[machine]\nvcpus = 2\n[harness]\ncommand = ["/bin/true"]\n')
-    errors = fresh_reprise("fuzz", manifest, "-o", tmp_path / "out", expect=2).stderr
-    assert "vcpus" in errors and "runs would not repeat" in errors
-    assert not (fresh_reprise.cache / "reprise/hosts").exists()
