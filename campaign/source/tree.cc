@@ -114,12 +114,16 @@ bool is_cxx_source(const fs::path& file) {
 
 bool is_source(const fs::path& file) { return file.extension() == ".c" || is_cxx_source(file); }
 
+bool names_test(std::string_view name) {
+  return has_word(name, {"test", "tests", "testing", "unittest", "unittests", "testsuite",
+                         "example", "examples", "bench", "benchmark", "benchmarks", "demo", "demos",
+                         "fuzz", "fuzzer", "fuzzers", "fuzzing"});
+}
+
 bool is_test_path(const fs::path& file) {
-  const Choices tests = {"test",    "tests",    "testing", "unittest",  "unittests",  "testsuite",
-                         "example", "examples", "bench",   "benchmark", "benchmarks", "demo",
-                         "demos",   "fuzz",     "fuzzer",  "fuzzers",   "fuzzing"};
-  return has_word(file.native(), tests) ||
-         has_word(file.parent_path().native(), {"doc", "docs", "samples", "contrib"});
+  const std::string folder = file.parent_path();
+  return names_test(folder) || has_word(folder, {"doc", "docs", "samples", "contrib"}) ||
+         has_word(file.stem().native(), {"test", "tests", "unittest"});
 }
 
 bool is_vendored_path(const fs::path& file) {

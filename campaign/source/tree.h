@@ -30,7 +30,10 @@ bool is_header(const fs::path& file);
 bool is_cxx_source(const fs::path& file);
 bool is_source(const fs::path& file);
 
-/// Going by its path: a test, example, benchmark or fuzzer, and no part of the library.
+/// Whether a file's or a folder's name is that of a test, example, benchmark or fuzzer.
+bool names_test(std::string_view name);
+
+/// Going by its path alone: a test, example, benchmark or fuzzer, and no part of the library.
 bool is_test_path(const fs::path& file);
 
 /// Going by its path: somebody else's library, kept inside this one.

@@ -59,7 +59,8 @@ class Classifier {
       if (may_be_array(i) && !pair(i, i + 1, true)) pair_with_end(i);
     }
     for (int i = 0; i < count_; ++i) {
-      if (may_be_array(i) && is_byte(type(i).element())) pair_by_name(i);
+      const Type& element = type(i).element();
+      if (may_be_array(i) && (is_byte(element) || element.kind() == Type::VOID)) pair_by_name(i);
     }
     for (int i = 0; i < static_cast<int>(parameters_.size()); ++i) {
       if (parameters_[i].purpose == Purpose::unknown) parameters_[i].purpose = purpose_of(i);

@@ -75,7 +75,11 @@ class BuildStudy {
       *unit.mutable_flags() = facts_.common_flags();
       *facts_.add_units() = std::move(unit);
     }
-    if (!is_known) facts_.set_build_system(has_library() ? "sources" : "headers");
+    if (!is_known) {
+      const bool has_sources =
+          std::ranges::count(facts_.units(), facts::Unit::LIBRARY, &facts::Unit::role) > 0;
+      facts_.set_build_system(has_sources ? "sources" : "headers");
+    }
     keep_installed_libraries();
     return std::move(facts_);
   }
@@ -92,8 +96,10 @@ class BuildStudy {
   void assign_role(facts::Unit& unit) const {
     const std::string text = text_or_nothing(tree_ / unit.file());
     unit.set_has_main(defines_function(text, "main"));
+    // A demo.c with no main may well be the library.
+    const bool is_test = is_test_path(unit.file()) || (unit.has_main() && names_test(unit.file()));
     unit.set_role(defines_function(text, "LLVMFuzzerTestOneInput") ? facts::Unit::HARNESS
-                  : is_test_path(unit.file())                      ? facts::Unit::TEST
+                  : is_test                                        ? facts::Unit::TEST
                                                                    : facts::Unit::LIBRARY);
   }
 

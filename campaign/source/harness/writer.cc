@@ -60,7 +60,9 @@ class HarnessWriter {
     }
     const WrittenCall call = write_call(*entry_, CallRole::entry, -1, {});
     std::vector<HeldObject> subjects = adopt_products(*entry_, call);
-    const bool can_go_on = !call.success.empty() || call.result.empty();
+    // After a failure, only an object of a class can be counted on to be whole.
+    const bool can_go_on =
+        !call.success.empty() || call.result.empty() || entry_->kind() == Function::METHOD;
     for (const auto& [slot, object] : call.prepared) {
       if (subjects.empty() && can_go_on && holds_input(slot)) subjects.push_back(object);
     }
@@ -170,6 +172,16 @@ class HarnessWriter {
            (!is_source(definition->file()) || entry_->header().empty());
   }
 
+  /// Whether it points to something that only the library can make, so that zeros will not do.
+  bool has_hidden_state(const Type& record) const {
+    const facts::Definition* definition = program_->definition(record);
+    return definition != nullptr &&
+           std::ranges::any_of(definition->fields(), [&](const facts::Field& field) {
+             return field.type().kind() == Type::POINTER && record_in(field.type()) != nullptr &&
+                    has_word(field.name(), {"state", "internal", "impl", "priv", "private"});
+           });
+  }
+
   HeldObject declare_object(const Type& record, const std::string& hint) {
     const std::string name = code_.name(hint);
     code_.declare(record, name);
@@ -265,8 +277,8 @@ class HarnessWriter {
         return as_argument(type, *object);
       }
     }
-    if (!can_hold(record)) {
-      if (is_optional) return typed_null(type);
+    if (!can_hold(record) || (!is_only_filled && has_hidden_state(record))) {
+      if (is_optional && !can_hold(record)) return typed_null(type);
       throw Obstacle{fmt::format("there is no known way to make a {}", record.spelling())};
     }
     const HeldObject object = declare_object(record, hint);

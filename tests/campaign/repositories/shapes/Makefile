@@ -1,0 +1,5 @@
+CC = gcc
+libshapes.a: src/shapes.o
+	ar rc $@ $^
+src/shapes.o: src/shapes.c
+	cd src && $(CC) -std=c99 -DSHAPES_MARK=0x5a -I../include -c shapes.c

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.13)
+project(playlist C)
+add_library(playlist playlist.c)
