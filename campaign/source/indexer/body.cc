@@ -4,31 +4,14 @@
 #include <map>
 #include <set>
 
+#include "campaign/source/indexer/body_record.h"
+#include "campaign/source/indexer/known_functions.h"
 #include "campaign/source/text.h"
 
 namespace reprise::source {
 namespace {
 
-using Ids = std::set<int>;
-constexpr int kNoVariable = -1;
-constexpr size_t kLongestToken = 32;
-constexpr size_t kMostConstants = 32;
 constexpr int kDeepestExpression = 400;
-
-struct Variable {
-  int slot = -1;
-  uint32_t traits = 0;
-  std::set<int64_t> constants;
-  Ids flows_to;
-  Ids copied_to;  ///< Local variables that hold this pointer, or a number computed from this one.
-};
-
-struct Argument {
-  std::string callee;  ///< Empty for a call through a pointer.
-  int index = 0;
-  Ids depends_on;
-  int variable = kNoVariable;
-};
 
 CXTypeKind type_kind(CXCursor cursor) {
   return clang_getCanonicalType(clang_getCursorType(cursor)).kind;
@@ -44,39 +27,9 @@ bool can_write_through(CXType type) {
   return pointee.kind != CXType_Invalid && clang_isConstQualifiedType(pointee) == 0;
 }
 
-/// What a function of the C or C++ library does with its argument `index`.
-uint32_t library_traits(const std::string& name, int index) {
-  uint32_t traits = 0;
-  if (is_one_of(name, {"strlen", "strcmp", "strcasecmp", "strchr", "strrchr", "strstr", "strdup",
-                       "strspn", "strcspn", "strpbrk", "strtok", "strtok_r", "atoi", "atol", "atof",
-                       "puts"}) ||
-      (index == 0 && is_one_of(name, {"sscanf", "strtol", "strtoul", "strtod", "strtoll"})) ||
-      (index == 1 && is_one_of(name, {"strcpy", "strcat", "stpcpy"}))) {
-    traits |= facts::TERMINATED;
-  }
-  if (index == 0 && is_one_of(name, {"fopen", "fopen64", "open", "open64", "opendir", "stat",
-                                     "basic_ifstream", "basic_ofstream", "basic_fstream"})) {
-    traits |= facts::OPENED;
-  }
-  if (index == 0 && is_one_of(name, {"memset", "bzero"})) traits |= facts::CLEARED;
-  if ((index == 0 && is_one_of(name, {"printf", "vprintf"})) ||
-      (index == 1 && is_one_of(name, {"fprintf", "vfprintf", "sprintf", "vsprintf"})) ||
-      (index == 2 && is_one_of(name, {"snprintf", "vsnprintf"}))) {
-    traits |= facts::FORMAT;
-  }
-  return traits;
-}
-
-bool copies_or_allocates(const std::string& name) {
-  return is_one_of(name,
-                   {"memcpy",  "memmove", "memset",   "strcpy",   "strncpy", "stpcpy", "strcat",
-                    "strncat", "sprintf", "snprintf", "vsprintf", "sscanf",  "fread",  "read",
-                    "malloc",  "calloc",  "realloc",  "alloca",   "copy",    "copy_n", "resize"});
-}
-
-class BodyStudy {
+class BodyStudy : public BodyRecord {
  public:
-  BodyStudy(CXCursor definition, facts::Function& function) : function_(function) {
+  BodyStudy(CXCursor definition, facts::Function& function) : BodyRecord(function) {
     variables_.resize(function.slots_size());
     for (int i = 0; i < function.slots_size(); ++i) variables_[i].slot = i;
     int index = 0;
@@ -93,15 +46,6 @@ class BodyStudy {
       // A constructor's list of initialisers.
       if (clang_isExpression(child.kind) != 0) store(used, this_, child, false);
     }
-  }
-
-  void finish() {
-    for (size_t id = 0; id < variables_.size(); ++id) {
-      if (variables_[id].slot >= 0) summarise(static_cast<int>(id));
-    }
-    callees_.insert(pointed_to_.begin(), pointed_to_.end());
-    for (const std::string& callee : callees_) function_.add_callees(callee);
-    for (const std::string& token : tokens_) function_.add_tokens(token);
   }
 
  private:
@@ -194,28 +138,6 @@ class BodyStudy {
     return slot >= 0 && function_.slots(slot).type().kind() == facts::Type::INTEGER;
   }
 
-  void note_constant(int id, int64_t value) {
-    if (id != kNoVariable) variables_[id].constants.insert(value);
-    // One byte is quickly guessed. A wider number may stand in the input in either order.
-    const auto bits = static_cast<uint64_t>(value);
-    if (value <= 0xff) return;
-    std::string token;
-    for (int i = 0; i < (bits >> 32 != 0 ? 8 : bits >> 16 != 0 ? 4 : 2); ++i) {
-      token += static_cast<char>(bits >> (8 * i));
-    }
-    tokens_.insert(token);
-    tokens_.emplace(token.rbegin(), token.rend());
-  }
-
-  void note_string(CXCursor literal) {
-    const std::string spelled = name_of(literal);
-    if (!spelled.starts_with('"') || spelled.size() < 3 || quiet_calls_ > 0) return;
-    const std::string text = unescaped(std::string_view(spelled).substr(1, spelled.size() - 2));
-    const bool is_message =
-        std::ranges::count(text, ' ') > 1 || contains(text, "%s") || contains(text, "%d");
-    if (text.size() <= kLongestToken && !is_message) tokens_.insert(text);
-  }
-
   Ids walk_all(const std::vector<CXCursor>& cursors) {
     Ids used;
     for (const CXCursor cursor : cursors) used.merge(walk(cursor));
@@ -236,7 +158,7 @@ class BodyStudy {
       case CXCursor_UnaryExpr:  // sizeof
         return {};
       case CXCursor_StringLiteral:
-        note_string(cursor);
+        if (quiet_calls_ == 0) note_string(cursor);
         return {};
       case CXCursor_DeclRefExpr:
       case CXCursor_CXXThisExpr: {
@@ -471,71 +393,11 @@ class BodyStudy {
     return all;
   }
 
-  Ids closure(int start, Ids Variable::* edges) const {
-    Ids reached = {start};
-    for (std::vector<int> pending = {start}; !pending.empty();) {
-      const int id = pending.back();
-      pending.pop_back();
-      for (const int next : variables_[id].*edges) {
-        if (reached.insert(next).second) pending.push_back(next);
-      }
-    }
-    return reached;
-  }
-
-  void summarise(int id) {
-    facts::Slot& slot = *function_.mutable_slots(variables_[id].slot);
-    const Ids reached = closure(id, &Variable::flows_to);
-    const Ids copies = closure(id, &Variable::copied_to);
-    const auto depends = [&](const Ids& used) {
-      return std::ranges::any_of(used, [&](int each) { return reached.contains(each); });
-    };
-    slot.set_branches(std::ranges::count_if(branches_, depends));
-    slot.set_pointer_uses(std::ranges::count_if(pointer_uses_, depends));
-    slot.set_copies(std::ranges::count_if(copies_, depends));
-    slot.set_traits(variables_[id].traits);
-    // A copy may be tested at the end of a list that it walks, which says nothing of the original.
-    for (const int copy : copies) {
-      slot.set_traits(slot.traits() | (variables_[copy].traits & ~uint32_t{facts::TESTED}));
-    }
-    for (const int64_t value : variables_[id].constants) {
-      if (static_cast<size_t>(slot.constants_size()) < kMostConstants) slot.add_constants(value);
-    }
-    for (const int other : reached) {
-      if (other != id && variables_[other].slot >= 0) slot.add_stored_into(variables_[other].slot);
-    }
-    std::map<std::pair<std::string, int>, bool> passes;
-    for (const Argument& argument : arguments_) {
-      if (!depends(argument.depends_on)) continue;
-      if (argument.callee.empty()) {
-        for (const std::string& callee : pointed_to_)
-          passes.insert({{callee, argument.index}, false});
-      } else {
-        passes[{argument.callee, argument.index}] |= copies.contains(argument.variable);
-      }
-    }
-    for (const auto& [place, is_direct] : passes) {
-      facts::Pass& pass = *slot.add_passes();
-      pass.set_callee(place.first);
-      pass.set_index(place.second);
-      pass.set_is_direct(is_direct);
-    }
-  }
-
-  facts::Function& function_;
-  std::vector<Variable> variables_;
   std::map<unsigned, int> ids_;
   int this_ = kNoVariable;
   int depth_ = 0;
   int quiet_calls_ = 0;  ///< Above zero inside a call whose strings are messages.
   Argument switched_;
-  std::vector<Ids> branches_;
-  std::vector<Ids> pointer_uses_;
-  std::vector<Ids> copies_;
-  std::vector<Argument> arguments_;
-  std::set<std::string> callees_;
-  std::set<std::string> pointed_to_;
-  std::set<std::string> tokens_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// C++ interfaces. Each throws on most input, and has a bug behind a 'Z'.
+// C++ interfaces. Each throws on most input, and has a shallow bug behind a '['.
 #include <istream>
 #include <stdexcept>
 #include <string>
@@ -10,14 +10,14 @@ namespace outer::inner {
 #define BUG(index) static_cast<volatile char*>(new char[4])[4 + ((index) & 1)]
 
 inline int from_string(const std::string& text) {
-  if (text.empty() || text[0] != 'Z') throw std::invalid_argument("no Z");
+  if (text.empty() || text[0] != '[') throw std::invalid_argument("no bracket");
   return BUG(text[0]);
 }
 
 inline int from_stream(std::istream& stream) {
   const int first = stream.get();
-  if (first != 'Z') throw first;
-  return BUG('Z');
+  if (first != '[') throw first;
+  return BUG('[');
 }
 
 enum class Style { plain = 2, fancy = 9 };
@@ -27,7 +27,7 @@ class Lexer {
   explicit Lexer(Style style) : style_(style) {}
 
   int feed(std::string_view text, int line = 1) {
-    if (text.empty() || text[0] != 'Z') throw std::runtime_error("no Z");
+    if (text.empty() || text[0] != '[') throw std::runtime_error("no bracket");
     return style_ == Style::fancy ? BUG(text[0]) : line;
   }
 
@@ -43,7 +43,7 @@ class Document {
 
   int parse() {
     for (size_t i = 0; i < size_; ++i) {
-      if (text_[i] == 'Z') return BUG(text_[i]);
+      if (text_[i] == '[') return BUG(text_[i]);
     }
     return 0;
   }

@@ -1,5 +1,6 @@
 /* One function for each shape of interface. Each but shape_sound has a bug, which only input that
- * arrives whole and in the right place can reach. */
+ * arrives in the right place can reach. The bugs test harnesses and not the search, so they are
+ * shallow enough for the fixed inputs of a trial. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -11,10 +11,12 @@ struct shape_session {
 /* Reads past the end of a block, in the function that uses it. */
 #define BUG(index) (((volatile char*)malloc(4))[4 + ((index) & 1)])
 
-int shape_string(const char* text) { return strcmp(text, "circle") == 0 ? BUG(text[0]) : 0; }
+int shape_string(const char* text) {
+  return strlen(text) > 1 && text[1] == SHAPES_MARK ? BUG(text[0]) : 0;
+}
 
 int shape_range(const uint8_t* begin, const uint8_t* end) {
-  return end - begin > 1 && end[-1] == SHAPES_MARK ? BUG(begin[0]) : 0;
+  return end - begin > 2 && end[-3] == SHAPES_MARK ? BUG(begin[0]) : 0;
 }
 
 int shape_enum(size_t size, const void* data, enum shape_kind kind) {
@@ -26,7 +28,7 @@ int shape_enum(size_t size, const void* data, enum shape_kind kind) {
 int shape_struct(const struct shape_message* message) {
   if (message->length > sizeof message->payload) __builtin_trap();
   if (message->kind != SHAPE_ROUND || !message->is_urgent || message->length == 0) return 0;
-  return message->payload[0] == SHAPES_MARK ? BUG(message->length) : 0;
+  return message->payload[0] == 1 ? BUG(message->length) : 0;
 }
 
 int shape_output(const char* text, size_t length, int* numbers, size_t capacity) {
@@ -39,12 +41,12 @@ int shape_output(const char* text, size_t length, int* numbers, size_t capacity)
 
 int shape_file(FILE* file) {
   const int first = fgetc(file);
-  return first == SHAPES_MARK ? BUG(first) : 0;
+  return fgetc(file) == SHAPES_MARK ? BUG(first) : 0;
 }
 
 int shape_callback(const char* text, int (*on_word)(void* user, int size), void* user) {
   if (!on_word(user, (int)strlen(text))) return 0;
-  return text[0] == SHAPES_MARK ? BUG(text[1]) : 0;
+  return text[0] != 0 && text[1] == SHAPES_MARK ? BUG(text[1]) : 0;
 }
 
 int shape_session_open(shape_session** session) {
@@ -55,8 +57,8 @@ int shape_session_open(shape_session** session) {
 }
 
 int shape_session_feed(shape_session* session, const uint8_t* data, uint16_t size) {
-  if (size == 0 || data[0] > SHAPES_MARK) return 0;
-  return data[0] == SHAPES_MARK || data[0] < 8 ? session->state[data[0]] : 0;
+  if (size < 2 || data[1] > SHAPES_MARK) return 0;
+  return session->state[data[1]];
 }
 
 void shape_session_close(shape_session* session) {

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <set>
+
+#include "campaign/source/indexer/cursors.h"
+#include "campaign/source_facts.pb.h"
+
+namespace reprise::source {
+
+/// Of a function's variables. Its parameters come first.
+using Ids = std::set<int>;
+inline constexpr int kNoVariable = -1;
+
+struct Variable {
+  int slot = -1;
+  uint32_t traits = 0;
+  std::set<int64_t> constants;
+  Ids flows_to;
+  Ids copied_to;  ///< Local variables that hold this pointer, or a number computed from this one.
+};
+
+struct Argument {
+  std::string callee;  ///< Empty for a call through a pointer.
+  int index = 0;
+  Ids depends_on;
+  int variable = kNoVariable;
+};
+
+/// What a walk over one function's body has met, and how that is summed up by slot.
+class BodyRecord {
+ public:
+  /// Writes the sums to the function.
+  void finish();
+
+ protected:
+  explicit BodyRecord(facts::Function& function) : function_(function) {}
+
+  void note_constant(int id, int64_t value);
+  void note_string(CXCursor literal);
+
+  facts::Function& function_;
+  std::vector<Variable> variables_;
+  std::vector<Ids> branches_;
+  std::vector<Ids> pointer_uses_;
+  std::vector<Ids> copies_;
+  std::vector<Argument> arguments_;
+  std::set<std::string> callees_;
+  std::set<std::string> pointed_to_;
+  std::set<std::string> tokens_;
+
+ private:
+  Ids closure(int start, Ids Variable::* edges) const;
+  void summarise(int id);
+};
+
+}  // namespace reprise::source
