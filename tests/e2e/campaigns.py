@@ -41,6 +41,21 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 """
 
+# A library with an overflow.
+WORDS_HEADER = """
+#include <stddef.h>
+static inline int count_words(const char* text, size_t size) {
+  char word[8];
+  size_t length = 0;
+  int words = 0;
+  for (size_t i = 0; i < size; ++i) {
+    if (text[i] != ' ') word[length++] = text[i];
+    else if (length > 0) words += word[0] != '#', length = 0;
+  }
+  return words;
+}
+"""
+
 
 def build_records(reprise, program: Path, *bugs: str):
     source = program.with_suffix(".c")

@@ -12,6 +12,7 @@ from http.client import HTTPConnection
 
 import pytest
 from campaigns import (
+    WORDS_HEADER,
     Service,
     build_records,
     by_function,
@@ -212,25 +213,10 @@ def test_control_over_http_and_from_the_command_line(reprise, tmp_path):
     assert files_with(tmp_path, TOKEN, HOOK_SECRET) == [tmp_path / "hook"]
 
 
-HEADER = """
-#include <stddef.h>
-static inline int count_words(const char* text, size_t size) {
-  char word[8];
-  size_t length = 0;
-  int words = 0;
-  for (size_t i = 0; i < size; ++i) {
-    if (text[i] != ' ') word[length++] = text[i];
-    else if (length > 0) words += word[0] != '#', length = 0;
-  }
-  return words;
-}
-"""
-
-
 def test_auto_stops_at_ctrl_c_and_resumes(reprise, tmp_path):
     source, output = tmp_path / "words", tmp_path / "out"
     source.mkdir()
-    (source / "words.h").write_text(HEADER)
+    (source / "words.h").write_text(WORDS_HEADER)
     command = ("auto", source, "-o", output, "--sanitizers", "address")
     with Service(reprise, tmp_path / "log", *command, "--time", "3600") as first:
         first.wait_for_line("analysing the source")

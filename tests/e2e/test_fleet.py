@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from campaigns import (
+    WORDS_HEADER,
     Postgres,
     Redis,
     Server,
@@ -138,7 +139,10 @@ def test_killing_each_part_in_mid_run_loses_and_repeats_no_finding(reprise, flee
         postgres.start()
         assert met <= sightings()
 
-        wait_for(lambda: postgres.rows("SELECT 1 FROM runs WHERE ended > 0"), "the run's end")
+        wait_for(
+            lambda: postgres.rows("SELECT 1 FROM runs WHERE campaign = 'storm' AND ended > 0"),
+            "the run's end",
+        )
         assert [process.stop() for process in (server, *workers)] == [0, 0, 0]
 
     assert postgres.rows("SELECT state FROM runs WHERE campaign = 'storm'") == ["finished"]
@@ -166,6 +170,29 @@ def test_killing_each_part_in_mid_run_loses_and_repeats_no_finding(reprise, flee
     for text in (dump, *environments):
         assert not any(secret.encode() in text for secret in secrets)
     assert files_with(tmp_path, *secrets) == []
+
+
+def test_a_repository_moves_between_hosts_at_every_step(reprise, fleet, tmp_path):
+    (tmp_path / "words").mkdir()
+    (tmp_path / "words/words.h").write_text(WORDS_HEADER)
+    file = tmp_path / "relay.toml"
+    table = fleet.table.replace(fleet.s3.url, "shared folder")
+    file.write_text(f'[[target]]\nrepository = "words"\nsanitizers = "address"\n{table}')
+
+    def worker(name, *agents):
+        only = [f"--agent={agent}" for agent in agents]
+        command = ("campaign", "worker", file, "--folder", tmp_path / name, *only)
+        return Service(reprise, tmp_path / f"{name}.log", *command, env=fleet.secrets)
+
+    with (
+        worker("first", "repository", "harness", "execution"),
+        worker("second", "analysis", "build", "results"),
+    ):
+        reprise("campaign", "run", file, "--time", 5, env=fleet.secrets, expect=77, timeout=900)
+    report = read_json(tmp_path / "relay.campaign/reports/1/report.json")
+    [finding] = report["findings"]
+    assert report["complete"] and report["problems"] == []
+    assert finding["kind"] == "stack-buffer-overflow" and finding["target"] == "words.count_words"
 
 
 def test_wrong_passwords_are_refused_and_not_shown(reprise, fleet, tmp_path):
