@@ -131,7 +131,9 @@ std::string document_as_json(std::string text, const fs::path& path) {
   } catch (const YAML::DeepRecursion&) {
     refuse_deep_document(path);
   } catch (const YAML::Exception& error) {
-    throw UsageError(fmt::format("{}:{}: {}", path.native(), error.mark.line + 1, error.msg));
+    const char* hint = contains(text, "\n\t") ? "; YAML is indented with spaces, not tabs" : "";
+    throw UsageError(fmt::format("{}:{}: neither JSON nor YAML: {}{}", path.native(),
+                                 error.mark.line + 1, printable(error.msg), hint));
   }
 }
 

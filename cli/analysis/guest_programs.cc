@@ -49,7 +49,8 @@ std::vector<std::string> compilers_of(OpenBuild& build) {
     for (const std::string_view name :
          split_text(comment ? text_of(comment->contents) : "", '\0')) {
       // The C library's start-up files bring GCC's name into every program.
-      if (!name.empty() && !name.starts_with("GCC: ")) names.insert(one_line(name));
+      if (!name.empty() && !starts_with_any(name, {"GCC: ", "Linker: "}))
+        names.insert(one_line(name));
     }
   }
   return {names.begin(), names.end()};

@@ -44,7 +44,15 @@ def test_coverage_comes_from_a_build_that_is_named(reprise, compile_harness, pro
     flags = ["-pthread", "-fprofile-instr-generate", "-fcoverage-mapping"]
     counting = compile_harness(project / "harness.c", *flags)
     reprise("fuzz", project, "-o", tmp_path, "--runs", 1)
-    options = ["--coverage-build", counting, "--min-branches", 99]
+    (tmp_path / "none").mkdir()
+    options = [
+        "--coverage-build",
+        counting,
+        "--min-branches",
+        99,
+        "--regressions",
+        tmp_path / "none",
+    ]
     reprise("analyze", tmp_path, *options, expect=3)
     coverage = json.loads((tmp_path / "report.json").read_text())["coverage"]
     [file] = coverage["files"]

@@ -104,6 +104,11 @@ def test_threads_are_interleaved_between_uncontended_locks(reprise, behaviours, 
     _, record = first_finding(reprise, tmp_path, tmp_path / "out", 3000)
     assert "an update was lost" in record["summary"]
 
+    reprise("analyze", tmp_path / "out", "--minimize-time", 0, "--repeat", 1, expect=FOUND)
+    coverage = json.loads((tmp_path / "out/report.json").read_text())["coverage"]
+    assert [Path(file["path"]).name for file in coverage["files"]] == ["main.rs"]
+    assert 0 < coverage["lines"]["covered"] < coverage["lines"]["total"]
+
 
 def test_a_cargo_fuzz_target_runs_unchanged(reprise, fuzz_targets, tmp_path):
     _, record = first_finding(reprise, fuzz_targets["record"], tmp_path, 20_000)

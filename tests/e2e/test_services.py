@@ -77,6 +77,11 @@ def test_the_shortest_manifest_finds_a_crash_that_takes_three_requests(reprise, 
     assert runs[0]["verdict"] == "crash"
     assert "> PUT /locker/door" in runs[0]["output"]
 
+    reprise("analyze", out, "--minimize-time", 0, "--repeat", 1, expect=FOUND)
+    coverage = json.loads((out / "report.json").read_text())["coverage"]
+    assert (coverage["kind"], coverage["files"]) == ("blocks", [])
+    assert 0 < coverage["blocks"]["covered"] < coverage["blocks"]["total"]
+
 
 def test_the_driver_causes_no_finding_of_its_own(reprise, locker, tmp_path):
     script = "reprise conversation 1\n"

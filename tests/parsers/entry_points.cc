@@ -54,6 +54,7 @@ Bytes source_file(const std::string& path) {
 
 Samples samples_of(std::initializer_list<std::string> texts) {
   Samples samples;
+  samples.reserve(texts.size());
   for (const std::string& text : texts) samples.push_back(to_bytes(text));
   return samples;
 }

@@ -81,10 +81,10 @@ class LargeCorpus : public ScratchFolderTest {
 };
 
 TEST_F(LargeCorpus, TenTimesTheFilesTakeTenTimesTheWork) {
-  const Work none = work_for(100);
+  const Work least = work_for(100);
   const Work few = work_for(500);
   const Work many = work_for(4100);
-  for (const auto& [name, fixed] : none) {
+  for (const auto& [name, fixed] : least) {
     // A vector that doubles may be caught at its best in one and at its worst in the other.
     EXPECT_LT(many.at(name) - fixed, 15 * (few.at(name) - fixed)) << name;
   }

@@ -72,7 +72,7 @@ bool is_target_source(std::string_view file) {
   return !file.empty() && !is_toolchain_file(file) && !is_libc_header && !is_dependency &&
          !starts_with_any(file, {"/rustc/", "/usr/lib/", "/usr/include/x86_64-linux-gnu/sys/"}) &&
          !file.ends_with("/reprise.h") && !has_text(file, "agents/abi/") &&
-         !has_text(file, "harnesses/kit/");
+         !has_text(file, "harnesses/kit/") && !has_text(file, "rust/reprise/src/");
 }
 
 }  // namespace reprise
