@@ -75,7 +75,7 @@ class SavedWork:
             require(queue[name] == old or len(queue[name]) < len(old), f"queue/{name} changed")
         self.queue = queue
 
-        findings = {}
+        findings: dict[Path, bytes] = {}
         for finding in folder.glob("findings/[!.]*"):
             require(
                 {path.name for path in finding.iterdir()} == FINDING_FILES, f"{finding} lacks files"
