@@ -18,13 +18,24 @@ def read_json(path: Path) -> dict:
     return json.loads(path.read_text())
 
 
+def run_auto(reprise, source, out: Path, target: str):
+    """`--time` is wall time, so a busy host goes on from its corpus until it has enough runs."""
+    for seconds in (12, 30, 90):
+        result = reprise("auto", source, "-o", out, "--time", seconds, expect=None, timeout=1200)
+        assert result.code in (0, 77), result.stderr
+        run = read_json(out / "targets" / target / "report.json")["run"]
+        if result.code == 77 or run["total_executions"] >= 3000:
+            break
+    return result.code
+
+
 def test_jsmn_is_ranked_covered_and_clean(reprise, tmp_path):
     repository, out = tmp_path / "jsmn", tmp_path / "out"
     repository.mkdir()
     shutil.copy("/usr/include/jsmn.h", repository)
     commit_all(repository)
 
-    reprise("auto", repository.as_uri(), "-o", out, "--time", 15, timeout=600)
+    assert run_auto(reprise, repository.as_uri(), out, "jsmn_parse") == 0
 
     best = read_json(out / "ranking.json")["functions"][0]
     assert best["name"] == "jsmn_parse"
@@ -39,7 +50,7 @@ def test_jsmn_is_ranked_covered_and_clean(reprise, tmp_path):
 
 def test_a_planted_overflow_is_reported_and_minimised(reprise, tmp_path):
     out = tmp_path / "out"
-    reprise("auto", SAMPLES / "playlist", "-o", out, "--time", 10, expect=77, timeout=600)
+    assert run_auto(reprise, SAMPLES / "playlist", out, "playlist_read") == 77
 
     [listed] = read_json(out / "report.json")["findings"]
     [finding] = read_json(out / "targets/playlist_read/report.json")["findings"]

@@ -100,6 +100,7 @@ class Generation {
       if (function.short_name() == "LLVMFuzzerTestOneInput" && function.parameter_count() > 0 &&
           unit.error().empty() && !is_vendored_path(unit.file())) {
         covered_.add(program_.reach(function, {0}));
+        called_by_existing_.insert(function.callees().begin(), function.callees().end());
       }
     }
   }
@@ -142,11 +143,15 @@ class Generation {
       const facts::Function& function = *candidate.function;
       const bool is_helper = program_.is_internal(function) && has_public &&
                              (program_.has_callers(function) || is_vendored_path(function.file()));
+      // An existing harness may reach it only on paper, as behind a format of its own.
+      const bool is_best =
+          &candidate == ranked_.data() && !called_by_existing_.contains(function.key());
       const bool is_slight =
           candidate.is_incidental && candidate.score < kLeastIncidentalShare * ranked_[0].score;
-      const bool is_wanted = options_.functions().empty()
-                                 ? !is_helper && !is_slight && adds_enough(candidate, covered)
-                                 : is_named(function);
+      const bool is_wanted =
+          options_.functions().empty()
+              ? !is_helper && !is_slight && (is_best || adds_enough(candidate, covered))
+              : is_named(function);
       if (prospects.size() == room || !is_wanted || !tried_.insert(&function).second) continue;
       Prospect prospect{.function = &function,
                         .name = unused_name(target_name(lifecycles_, function))};
@@ -198,6 +203,7 @@ class Generation {
   proto::HarnessSet set_;
   Reach covered_;
   std::set<const facts::Function*> tried_;
+  std::set<std::string> called_by_existing_;
   std::set<std::string> names_;
 };
 
