@@ -1,5 +1,6 @@
 #include "fuzzer/mutators/comparison_solver.h"
 
+#include "fuzzer/feedback/index_ranking.h"
 #include "fuzzer/mutators/blended_operands.h"
 #include "fuzzer/mutators/length_field.h"
 
@@ -35,26 +36,6 @@ Extent extent_after(const Replacement& replacement) {
   if (replacement.padding > 0 && replacement.old.start > 0) return {replacement.old.start - 1, 1};
   return {replacement.old.start, replacement.bytes.size()};
 }
-
-/// Orders indices by rank, and by chance among equals.
-class IndexRanking {
- public:
-  explicit IndexRanking(size_t expected) { keys_.reserve(expected); }
-
-  void add(size_t index, uint32_t rank, Rng& rng) {
-    keys_.push_back(uint64_t{rank} << 48 | rng.below(1 << 16) << 32 | index);
-  }
-
-  std::vector<uint32_t> best(size_t count) {
-    count = std::min(count, keys_.size());
-    std::nth_element(keys_.begin(), keys_.begin() + count, keys_.end());
-    std::sort(keys_.begin(), keys_.begin() + count);
-    return {keys_.begin(), keys_.begin() + count};
-  }
-
- private:
-  std::vector<uint64_t> keys_;
-};
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "fuzzer/feedback/sketches.h"
+#include "fuzzer/mutators/fields.h"
 
 namespace reprise {
 namespace {
@@ -13,11 +14,7 @@ constexpr size_t kNearContextBytes = 4;
 
 enum class WordSort { order, message, removed, keyword, number, name, text, bytes };
 
-bool is_digit_byte(uint8_t c) { return c >= '0' && c <= '9'; }
-bool is_text_byte(uint8_t c) { return (c >= ' ' && c <= '~') || c == '\r' || c == '\n'; }
-bool is_name_byte(uint8_t c) {
-  return is_digit_byte(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '-';
-}
+bool is_name_byte(uint8_t byte) { return is_word_byte(byte) || byte == '-'; }
 
 /// How many bytes two messages share at each end.
 struct SharedEnds {
@@ -37,7 +34,7 @@ struct SharedEnds {
 WordSort sort_of_word(ByteView word, const std::function<bool(ByteView)>& is_keyword) {
   if (word.empty()) return WordSort::removed;
   if (is_keyword(word)) return WordSort::keyword;
-  if (std::ranges::all_of(word, is_digit_byte)) return WordSort::number;
+  if (std::ranges::all_of(word, is_decimal_digit)) return WordSort::number;
   if (std::ranges::all_of(word, is_name_byte)) return WordSort::name;
   return std::ranges::all_of(word, is_text_byte) ? WordSort::text : WordSort::bytes;
 }

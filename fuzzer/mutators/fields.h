@@ -65,6 +65,14 @@ inline void overwrite_at(Bytes& data, size_t at, ByteView with) {
 
 inline bool is_decimal_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
 
+inline bool is_word_byte(uint8_t byte) {
+  return is_decimal_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+inline bool is_text_byte(uint8_t byte) {
+  return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
 /// Values at which sizes, signs and widths go wrong.
 inline constexpr int64_t kBoundaryValues[] = {
     0,     -1,        1,         127,        128,        255,         256,       32767,

@@ -1,17 +1,8 @@
 #include "fuzzer/mutators/input_mutator.h"
 
-#include <cctype>
+#include "agents/abi/conversation/text.h"
 
 namespace reprise {
-namespace {
-
-Bytes in_lower_case(ByteView word) {
-  Bytes lower(word.size());
-  std::ranges::transform(word, lower.begin(), [](uint8_t c) { return std::tolower(c); });
-  return lower;
-}
-
-}  // namespace
 
 InputMutator::InputMutator(const InputModel* model, std::vector<Bytes> dictionary,
                            size_t max_input_bytes)
@@ -32,7 +23,7 @@ MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& r
 
 /// Keywords are in the order of the tables and the comparisons that they came from.
 Bytes InputMutator::pick_alternative(ByteView word, Rng& rng) const {
-  const auto known = keyword_places_.find(in_lower_case(word));
+  const auto known = keyword_places_.find(lowered(text_of(word)));
   if (known == keyword_places_.end()) return {};
   const size_t distance = rng.between(1, uint64_t{2} << rng.below(4));
   const size_t index = known->second + (rng.one_in(3) ? -distance : distance);
@@ -48,7 +39,7 @@ Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
 }
 
 bool InputMutator::learn_keyword(const Bytes& word) {
-  if (!keyword_places_.emplace(in_lower_case(word), keywords_.size()).second) return false;
+  if (!keyword_places_.emplace(lowered(text_of(word)), keywords_.size()).second) return false;
   keywords_.push_back(word);
   return true;
 }
@@ -133,7 +124,7 @@ EditTraits InputMutator::describe(ByteView parent, ByteView mutant) const {
                              : std::vector<Bytes>{Bytes(input.begin(), input.end())};
   };
   return describe_edit(messages(parent), messages(mutant), [&](ByteView word) {
-    return keyword_places_.contains(in_lower_case(word));
+    return keyword_places_.contains(lowered(text_of(word)));
   });
 }
 

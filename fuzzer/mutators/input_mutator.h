@@ -62,7 +62,7 @@ class InputMutator {
   const InputModel* model_;
   Tokens tokens_;
   std::vector<Bytes> keywords_;
-  std::map<Bytes, size_t> keyword_places_;  ///< By their lower case.
+  std::map<std::string, size_t> keyword_places_;  ///< By their lower case.
   Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
   Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 
+#include "agents/abi/conversation/text.h"
 #include "base/hash.h"
 
 namespace reprise {
@@ -52,12 +53,6 @@ ShortBytes decimal_text(int64_t value) {
   std::array<char, 20> text;
   const char* end = std::to_chars(text.begin(), text.end(), value).ptr;
   return ShortBytes(bytes_of({text.data(), end}));
-}
-
-std::string folded_case(std::string_view text) {
-  std::string folded(text);
-  for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-  return folded;
 }
 
 Offsets OperandMatcher::occurrences(std::string_view haystack, std::string_view pattern) const {
@@ -201,7 +196,7 @@ void OperandMatcher::match_memory(ByteView present, ByteView wanted) {
       return;
     }
     offsets = occurrences(input_, text_of(present));
-    if (offsets.empty()) offsets = occurrences(folded_case(input_), folded_case(text_of(present)));
+    if (offsets.empty()) offsets = occurrences(lowered(input_), lowered(text_of(present)));
   }
   for (size_t i = 0; i < offsets.size(); ++i) {
     const size_t doubt = std::bit_width(offsets.size() - 1) + std::bit_width(i);

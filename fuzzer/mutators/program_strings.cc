@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "fuzzer/mutators/fields.h"
+
 namespace reprise {
 namespace {
 
 constexpr size_t kShortestKeyword = 3;
 constexpr size_t kLongestKeyword = 32;
-
-bool is_text_byte(uint8_t byte) {
-  return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\r' || byte == '\t';
-}
 
 bool could_be_keyword(std::string_view text) {
   if (text.size() < kShortestKeyword || text.size() > kLongestKeyword) return false;

@@ -4,10 +4,6 @@
 namespace reprise {
 namespace {
 
-bool is_word_byte(uint8_t byte) {
-  return is_decimal_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
-
 /// The whole run of `belongs` bytes at or after `from`, wrapping round. Empty if none is near.
 template <bool (*belongs)(uint8_t)>
 Extent run_near(ByteView data, size_t from) {

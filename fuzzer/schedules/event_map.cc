@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzzer/feedback/index_ranking.h"
 #include "fuzzer/feedback/interleavings.h"
 
 namespace reprise {
@@ -27,21 +28,18 @@ struct Contention {
 class PlaceRanking {
  public:
   void add(const Place& place, uint32_t rank, Rng& rng) {
-    keys_.push_back(uint64_t{rank} << 48 | rng.below(1 << 16) << 32 | places_.size());
+    ranking_.add(places_.size(), rank, rng);
     places_.push_back(place);
   }
 
   std::vector<Place> best() {
-    const size_t count = std::min(keys_.size(), kMaxPlacesPerList);
-    std::nth_element(keys_.begin(), keys_.begin() + count, keys_.end());
-    std::sort(keys_.begin(), keys_.begin() + count);
-    std::vector<Place> best(count);
-    for (size_t i = 0; i < count; ++i) best[i] = places_[static_cast<uint32_t>(keys_[i])];
+    std::vector<Place> best;
+    for (const uint32_t index : ranking_.best(kMaxPlacesPerList)) best.push_back(places_[index]);
     return best;
   }
 
  private:
-  std::vector<uint64_t> keys_;
+  IndexRanking ranking_;
   std::vector<Place> places_;
 };
 
