@@ -5,25 +5,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <map>
-#include <mutex>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/unfinished.h"
 
 namespace reprise {
-namespace {
-
-/// Holds the lock of each TemporaryFolder that lives. An empty descriptor lets go of it.
-void hold_folder_lock(const fs::path& folder, Fd lock) {
-  static std::mutex mutex;
-  static std::map<fs::path, Fd> locks;
-  const std::scoped_lock guard(mutex);
-  locks.erase(folder);
-  if (lock) locks.emplace(folder, std::move(lock));
-}
-
-}  // namespace
 
 Bytes read_file(const fs::path& path) {
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
