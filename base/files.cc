@@ -65,15 +65,12 @@ void make_folder_once(const fs::path& path, const std::function<void(const fs::p
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   remove_abandoned_work(parent);
-  Fd lock;
-  std::tie(path_, lock) = make_unfinished_folder(parent);
-  hold_folder_lock(path_, std::move(lock));
+  std::tie(path_, lock_) = make_unfinished_folder(parent);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
-  hold_folder_lock(path_, {});
 }
 
 }  // namespace reprise

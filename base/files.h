@@ -40,6 +40,7 @@ class TemporaryFolder {
 
  private:
   fs::path path_;
+  Fd lock_;  ///< Marks it as in use; see base/unfinished.h.
 };
 
 }  // namespace reprise
