@@ -208,7 +208,7 @@ class HarnessWriter : ArgumentWriter {
         initialiser && can_hold(record) &&
         (!program_->is_internal(*initialiser.function) || program_->is_internal(*entry_));
     if (!is_preferred) return create_object(record);
-    const HeldObject object = declare_object(record, hint);
+    HeldObject object = declare_object(record, hint);
     const WrittenCall call = write_call(*initialiser.function, CallRole::creator, 0, object);
     if (!call.success.empty()) code_.open(fmt::format("if ({})", call.success));
     if (record.is_const()) fill_callbacks(object);
