@@ -33,8 +33,7 @@ struct Session::State {
 
 Session::Session(const std::string& target, const std::string& accel)
     : state_(std::make_unique<State>()) {
-  const fs::path extension = fs::path(target).extension();
-  if (looks_like_snapshot(target) || extension == ".snapshot" || extension == ".snap") {
+  if (looks_like_snapshot(target)) {
     state_->snapshot.emplace(target);
     state_->accel = choose_accel(accel);
     return;

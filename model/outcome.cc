@@ -12,11 +12,4 @@ std::string_view verdict_name(Verdict verdict) {
   return kVerdictNames.at(static_cast<size_t>(verdict));
 }
 
-std::optional<Verdict> verdict_named(std::string_view name) {
-  for (size_t i = 0; i < kVerdictNames.size(); ++i) {
-    if (kVerdictNames[i] == name) return static_cast<Verdict>(i);
-  }
-  return std::nullopt;
-}
-
 }  // namespace reprise

@@ -12,7 +12,6 @@ namespace reprise {
 enum class Verdict { ok, crash, hang, deadlock, memory, logic };
 
 std::string_view verdict_name(Verdict verdict);
-std::optional<Verdict> verdict_named(std::string_view name);
 
 /// How the run ended.
 enum class Cause {

@@ -94,6 +94,7 @@ void write_snapshot(const fs::path& path, const Snapshot& snapshot, const GuestP
 }
 
 bool looks_like_snapshot(const fs::path& path) {
+  if (path.extension() == ".snapshot" || path.extension() == ".snap") return true;
   std::error_code error;
   if (!fs::is_regular_file(path, error)) return false;
   const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

@@ -21,7 +21,7 @@ using GuestPrograms = std::map<std::string, FileContents>;
 /// GuestFiles (model/snapshot.proto). Numbers are little-endian.
 void write_snapshot(const fs::path& path, const Snapshot& snapshot, const GuestPrograms& programs);
 
-/// Whether the file starts like a snapshot, of any version and in any condition.
+/// Whether the file is named or starts like a snapshot, of any version and in any condition.
 bool looks_like_snapshot(const fs::path& path);
 
 /// A snapshot file whose checksums hold. Every member throws UsageError, naming the file, if it is

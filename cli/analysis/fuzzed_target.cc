@@ -67,9 +67,7 @@ std::string absolute_target(const std::string& target) {
 }
 
 std::optional<Manifest> manifest_of(const std::string& target) {
-  const fs::path extension = fs::path(target).extension();
-  if (looks_like_snapshot(target) || extension == ".snapshot" || extension == ".snap")
-    return std::nullopt;
+  if (looks_like_snapshot(target)) return std::nullopt;
   return find_target(target);
 }
 

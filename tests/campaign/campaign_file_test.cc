@@ -25,6 +25,18 @@ std::string complaint_about(const std::string& text) {
   return "accepted";
 }
 
+TEST(CampaignFile, Version1Opens) {
+  const Settings settings =
+      read_campaign_file(fs::path(REPRISE_SOURCE_DIR) / "tests/fixtures/campaign-1.toml");
+  ASSERT_EQ(settings.plan.subjects().size(), 2);
+  EXPECT_EQ(settings.plan.subjects(0).weight(), 3);
+  EXPECT_EQ(settings.plan.subjects(0).options().build_seconds(), 600);
+  EXPECT_EQ(settings.plan.slice_seconds(), 300);
+  EXPECT_EQ(settings.occasion("weekly")->seconds, 86400);
+  EXPECT_THAT(settings.push_branches, testing::ElementsAre("main"));
+  EXPECT_EQ(settings.listen, "127.0.0.1:9000");
+}
+
 TEST(CampaignFile, ReadsWhatAWindowsEditorSaves) {
   const Settings settings = settings_from_text(
       "\xef\xbb\xbf# Nightly.\r\n[[target]]\r\nrepository = 'mes données/lib' # here\r\n"
