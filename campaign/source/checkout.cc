@@ -77,7 +77,7 @@ std::string fetch_revision(const std::string& clone, const proto::SourceLocation
   if (fetched.exit_code != 0) {
     const std::string message = without_credentials(
         fmt::format("cannot fetch {}: {}", url, join(split(fetched.errors, "\n"), " ")), url);
-    if (is_local || contains(fetched.errors, "not allowed")) throw UsageError(message);
+    if (is_local || has_text(fetched.errors, "not allowed")) throw UsageError(message);
     throw HostError(message);
   }
   std::string commit = commit_of(wants_head ? "refs/wanted" : revision);

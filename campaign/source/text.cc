@@ -58,10 +58,6 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
-bool is_one_of(std::string_view word, Choices choices) {
-  return std::ranges::find(choices, word) != choices.end();
-}
-
 Words name_words(std::string_view name) {
   const auto is_upper = [&](size_t i) { return name[i] >= 'A' && name[i] <= 'Z'; };
   const auto is_lower = [&](size_t i) {
@@ -81,7 +77,7 @@ Words name_words(std::string_view name) {
 
 bool has_word(std::string_view name, Choices choices) {
   return std::ranges::any_of(name_words(name),
-                             [&](const std::string& word) { return is_one_of(word, choices); });
+                             [&](const std::string& word) { return is_any_of(word, choices); });
 }
 
 std::string safe_name(std::string_view name) {
@@ -102,8 +98,8 @@ std::string first_error(std::string_view output) {
   constexpr size_t kLongestError = 300;
   const Words lines = split(output, "\n");
   const auto line = std::ranges::find_if(lines, [](const std::string& each) {
-    return contains(each, "error:") || contains(each, "undefined reference") ||
-           contains(each, "Error ") || contains(each, "cannot find");
+    return has_text(each, "error:") || has_text(each, "undefined reference") ||
+           has_text(each, "Error ") || has_text(each, "cannot find");
   });
   if (lines.empty()) return "it printed nothing";
   std::string text = line != lines.end() ? *line : lines.back();

@@ -5,9 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+#include "model/words.h"
+
 namespace reprise::source {
 
-using Words = std::vector<std::string>;
 using Choices = std::initializer_list<std::string_view>;
 
 /// The pieces between any of `separators`, without empty ones.
@@ -21,12 +23,6 @@ Words split_command(std::string_view text);
 std::string shell_quoted(std::string_view word);
 
 std::string replaced(std::string text, std::string_view from, std::string_view to);
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-bool is_one_of(std::string_view word, Choices choices);
 
 /// The words of an identifier or a path, in lower case: "XMLParse_v2" has xml, parse and v.
 Words name_words(std::string_view name);

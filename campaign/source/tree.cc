@@ -105,11 +105,11 @@ std::string text_or_nothing(const fs::path& file) {
 }
 
 bool is_header(const fs::path& file) {
-  return is_one_of(file.extension().native(), {".h", ".hh", ".hpp", ".hxx", ".h++"});
+  return is_any_of(file.extension().native(), {".h", ".hh", ".hpp", ".hxx", ".h++"});
 }
 
 bool is_cxx_source(const fs::path& file) {
-  return is_one_of(file.extension().native(), {".cc", ".cpp", ".cxx", ".c++", ".C"});
+  return is_any_of(file.extension().native(), {".cc", ".cpp", ".cxx", ".c++", ".C"});
 }
 
 bool is_source(const fs::path& file) { return file.extension() == ".c" || is_cxx_source(file); }

@@ -15,7 +15,7 @@ bool decides_meaning(const std::string& flag) {
   for (const char* feature : {"-msse", "-mssse", "-mavx", "-mbmi", "-mfma"}) {
     if (flag.starts_with(feature)) return true;
   }
-  return is_one_of(flag, {"-ansi", "-pthread", "-fwrapv", "-fno-strict-aliasing", "-fcommon",
+  return is_any_of(flag, {"-ansi", "-pthread", "-fwrapv", "-fno-strict-aliasing", "-fcommon",
                           "-fno-strict-overflow", "-funsigned-char", "-fsigned-char", "-fno-rtti",
                           "-fshort-enums", "-fms-extensions", "-fgnu89-inline", "-maes", "-mpclmul",
                           "-mpopcnt", "-msha"});
@@ -43,7 +43,7 @@ std::vector<CompilerCall> parse_compile_commands(std::string_view json) {
       words.push_back(word.string_value());
     }
     if (words.empty()) continue;
-    calls.push_back({fields["directory"].string_value(), contains(words[0], "++"),
+    calls.push_back({fields["directory"].string_value(), has_text(words[0], "++"),
                      Words(words.begin() + 1, words.end())});
   }
   return calls;
@@ -58,7 +58,7 @@ std::vector<facts::Unit> units_of(const CompilerCall& call, const fs::path& root
     const Choices options = {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-D", "-U"};
     const auto* option = std::ranges::find_if(
         options, [&](std::string_view each) { return word.starts_with(each); });
-    if (is_one_of(word, {"-o", "-MF", "-MT", "-MQ", "-x", "-Xclang", "-Xlinker", "-include-pch"})) {
+    if (is_any_of(word, {"-o", "-MF", "-MT", "-MQ", "-x", "-Xclang", "-Xlinker", "-include-pch"})) {
       ++i;
     } else if (option != options.end()) {
       std::string value = word.substr(option->size());
@@ -86,7 +86,7 @@ std::vector<facts::Unit> units_of(const CompilerCall& call, const fs::path& root
     unit.set_file(file);
     unit.set_is_cxx(call.is_cxx || is_cxx_source(file));
     for (const std::string& flag : flags) {
-      if (!flag.starts_with("-std=") || contains(flag, "++") == unit.is_cxx()) unit.add_flags(flag);
+      if (!flag.starts_with("-std=") || has_text(flag, "++") == unit.is_cxx()) unit.add_flags(flag);
     }
   }
   return units;
@@ -100,7 +100,7 @@ Words libraries_named(std::string_view text) {
     if (word.starts_with("-l")) {
       name = word.substr(2);
     } else if (word.starts_with("/usr/") && path.filename().native().starts_with("lib") &&
-               is_one_of(path.extension().native(), {".so", ".a"})) {
+               is_any_of(path.extension().native(), {".so", ".a"})) {
       name = path.stem().string().substr(3);
     }
     if (!name.empty() && name.find_first_of("/:$'\"") == std::string::npos) {

@@ -106,7 +106,7 @@ class BuildStudy {
   void add_calls(const std::vector<CompilerCall>& calls, const fs::path& root) {
     for (const CompilerCall& call : calls) {
       for (facts::Unit& unit : units_of(call, root)) {
-        if (contains(unit.file(), "CMakeFiles/") || !has_file(unit.file())) continue;
+        if (has_text(unit.file(), "CMakeFiles/") || !has_file(unit.file())) continue;
         if (!seen_.insert(unit.file()).second) continue;
         assign_role(unit);
         *facts_.add_units() = std::move(unit);
@@ -152,12 +152,12 @@ class BuildStudy {
     const Finished finished = run_build_script(sandbox_, facts_.script(), sanitizers);
     add_recorded_calls();
     for (const std::string& name : list_files(tree_ / kScriptOutput)) {
-      if (contains(name, "/") || is_one_of(fs::path(name).extension().native(), {".o", ".so"})) {
+      if (has_text(name, "/") || is_any_of(fs::path(name).extension().native(), {".o", ".so"})) {
         continue;
       }
       const Bytes program = read_file(tree_ / kScriptOutput / name);
       if (text_of(program).starts_with("\177ELF") &&
-          contains(text_of(program), "LLVMFuzzerTestOneInput")) {
+          has_text(text_of(program), "LLVMFuzzerTestOneInput")) {
         facts_.add_script_fuzzers(name);
       }
     }
@@ -252,7 +252,7 @@ class BuildStudy {
   void keep_installed_libraries() {
     std::set<std::string> tried;
     for (const std::string& library : libraries_) {
-      if (!tried.insert(library).second || contains(library, "Fuzz")) continue;
+      if (!tried.insert(library).second || has_text(library, "Fuzz")) continue;
       if (sandbox_.run({"clang-19", "-shared", "-o", "/dev/null", library}).ok()) {
         facts_.add_libraries(library);
       }
@@ -275,7 +275,7 @@ void copy_for_build(const fs::path& files, const Sandbox& sandbox) {
   const fs::file_time_type time = fs::file_time_type::clock::now() - std::chrono::hours(1);
   for (const std::string& file : list_files(files)) {
     const fs::path path = file;
-    if (is_one_of(path.extension().native(), {".o", ".lo", ".la", ".a", ".so"}) ||
+    if (is_any_of(path.extension().native(), {".o", ".lo", ".la", ".a", ".so"}) ||
         path.filename() == "CMakeCache.txt") {
       continue;
     }
@@ -300,7 +300,7 @@ Finished run_build_script(const Sandbox& sandbox, const std::string& script,
   // Some scripts start above the repository.
   const std::string text = text_or_nothing(sandbox.tree() / script);
   const bool starts_above =
-      contains(text, "\ncd " + name + "\n") && !fs::is_directory(sandbox.tree() / name);
+      has_text(text, "\ncd " + name + "\n") && !fs::is_directory(sandbox.tree() / name);
   return run_recorded(
       sandbox,
       fmt::format("{}exec bash -eu {}", starts_above ? "cd ..\n" : "",

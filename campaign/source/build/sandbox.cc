@@ -91,7 +91,7 @@ std::string watch(int pid, const Fd& output, const proto::SourceOptions& options
 }
 
 std::string container_engine(const std::string& wanted) {
-  if (!is_one_of(wanted, {"", "docker", "podman"})) {
+  if (!is_any_of(wanted, {"", "docker", "podman"})) {
     throw UsageError(fmt::format("the container engine is docker or podman, not {}", wanted));
   }
   for (const char* engine : {"podman", "docker"}) {
@@ -165,7 +165,7 @@ Words Sandbox::bubblewrap_prefix() const {
   // Such as /usr/local/etc, and a home that lies below /usr.
   const char* home = std::getenv("HOME");
   for (const std::string path : {"/usr/local/etc", "/usr/etc", home != nullptr ? home : ""}) {
-    if (path.starts_with("/usr/") && !is_one_of(path, {"/usr/sbin", "/usr/bin"}) &&
+    if (path.starts_with("/usr/") && !is_any_of(path, {"/usr/sbin", "/usr/bin"}) &&
         fs::is_directory(path)) {
       append(words, Words{"--tmpfs", path, "--remount-ro", path});
     }
@@ -181,7 +181,7 @@ Words Sandbox::bubblewrap_prefix() const {
 }
 
 Words Sandbox::container_prefix(const std::string& container) const {
-  if (contains(box_.native(), ":")) {
+  if (has_text(box_.native(), ":")) {
     throw UsageError(box_.string() + ": a container cannot mount a path with a colon");
   }
   const uint32_t mib = options_.build_memory_mib();

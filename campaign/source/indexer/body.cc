@@ -86,7 +86,7 @@ class BodyStudy : public BodyRecord {
                             clang_getCursorUnaryOperatorKind(inner) <= CXUnaryOperator_PreDec);
     if (is_offset && !children.empty()) return pointer_in(children[0]);
     // Such as path.c_str().
-    if (inner.kind == CXCursor_CallExpr && is_one_of(name_of(inner), {"c_str", "data"})) {
+    if (inner.kind == CXCursor_CallExpr && is_any_of(name_of(inner), {"c_str", "data"})) {
       return root_of(inner);
     }
     return named_by(inner);

@@ -31,7 +31,7 @@ void add_definition(CXCursor declaration, const std::string& key, facts::Facts& 
     if (member.kind == CXCursor_EnumConstantDecl) {
       // Such as COLOR_COUNT, which is no colour.
       const Words words = name_words(name_of(member));
-      if (words.empty() || !is_one_of(words.back(), {"count", "max", "last", "num", "sentinel"})) {
+      if (words.empty() || !is_any_of(words.back(), {"count", "max", "last", "num", "sentinel"})) {
         definition.add_values(clang_getEnumConstantDeclValue(member));
       }
     } else if (member.kind == CXCursor_FieldDecl && !is_public(member)) {
