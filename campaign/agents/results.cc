@@ -112,8 +112,8 @@ class Examiner {
     }
   }
 
-  void run_to_end(std::vector<std::string> arguments, const fs::path& folder) const {
-    if (!run_engine(job_, std::move(arguments), folder)) throw Stopped();
+  void run_to_end(const std::vector<std::string>& arguments, const fs::path& folder) const {
+    if (!run_engine(job_, arguments, folder)) throw Stopped();
   }
 
   void prune() const {

@@ -6,6 +6,7 @@ namespace reprise::campaign {
 
 // Times are in milliseconds since 1970. A column named after a message holds that message's JSON.
 Migrations schema_migrations() {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements span lines.
   return {{
       "CREATE TABLE campaigns (campaign TEXT PRIMARY KEY, created BIGINT NOT NULL)",
 
@@ -54,6 +55,7 @@ Migrations schema_migrations() {
       "CREATE TABLE objects (campaign TEXT NOT NULL, address TEXT NOT NULL,"
       " PRIMARY KEY (campaign, address))",
   }};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 void migrate(Database& database, const Migrations& migrations) {

@@ -146,7 +146,8 @@ static void misbehave_slowly(int choice) {
   if (choice == 'p') use_ports(UINT64_MAX);
   if (choice == 'c') RUN_IN_RING_0("\xfa\xeb\xfe"); /* cli; jmp . */
   if (choice == 'a') ask_the_host_for_ever();
-  while (choice == 'f') fork();
+  if (choice == 'f')
+    for (;;) fork();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t* input, size_t size) {
