@@ -17,6 +17,9 @@ endforeach()
 
 add_subdirectory(parsers)
 
+# The slowest starts first.
+set_tests_properties(campaign PROPERTIES COST 100)
+
 # These start QEMU, with the kernel that guest_images downloads, and run host_peer inside.
 add_executable(host_peer emulated_host/host_peer.cc)
 target_link_libraries(host_peer PRIVATE reprise_hypervisor)
