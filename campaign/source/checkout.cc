@@ -155,7 +155,7 @@ proto::Checkout check_out(const fs::path& work, const proto::SourceLocation& loc
   if (revision.starts_with('-') || revision.find_first_of(":* \n") != std::string::npos) {
     throw UsageError(fmt::format("{} is no commit, branch or tag", printable(revision)));
   }
-  if (!fs::exists(url) && !source::contains(url, ":")) {
+  if (!fs::exists(url) && !has_text(url, ":")) {
     throw UsageError(fmt::format("{}: no such folder, and not a git URL", printable(url)));
   }
   fs::create_directories(work);
@@ -176,7 +176,7 @@ proto::Checkout check_out(const fs::path& work, const proto::SourceLocation& loc
           "Submodules are not fetched. If the build needs them, name a folder that has them.");
     }
   }
-  if (const source::Words removed = source::make_plain(files); !removed.empty()) {
+  if (const Words removed = source::make_plain(files); !removed.empty()) {
     checkout.add_notes(fmt::format(
         "Left out {} symbolic links that name nothing inside the repository, such as {}.",
         removed.size(), printable(removed[0])));

@@ -56,7 +56,7 @@ proto::SourceAnalysis analyse_source(const fs::path& work, const proto::Checkout
   const Sandbox sandbox(work / "build", name, options);
   copy_for_build(work / "source", sandbox);
 
-  source::Words notes;
+  Words notes;
   facts::Facts facts = learn_build(sandbox, script_sanitizers, notes);
   index_functions(sandbox, facts, notes);
   facts.set_version(kFactsVersion);

@@ -86,8 +86,8 @@ proto::TargetMaterial add_material(const fs::path& work, const proto::BuiltTarge
   const fs::path script_output = work / "build" / program.facts().name() / kScriptOutput;
   const fs::path folder = work / "targets" / name;
 
-  source::Words seeds = seeds_in_archive(script_output / (name + "_seed_corpus.zip"));
-  const source::Words scopes = split(harness.function(), ":");
+  Words seeds = seeds_in_archive(script_output / (name + "_seed_corpus.zip"));
+  const Words scopes = split(harness.function(), ":");
   if (seeds.empty()) {
     seeds = find_seeds(files, program.facts().name(), name, scopes.empty() ? "" : scopes.back());
   }
