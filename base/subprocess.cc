@@ -44,6 +44,7 @@ void become(const SpawnOptions& options, int parent, char** arguments, char** en
   ::dup2(options.input_fd >= 0 ? options.input_fd : ::open("/dev/null", O_RDONLY | O_CLOEXEC), 0);
   if (options.output_fd >= 0) ::dup2(options.output_fd, 1);
   if (options.error_fd >= 0) ::dup2(options.error_fd, 2);
+  if (options.closes_other_fds && ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0) return;
   for (const int fd : options.inherited_fds) ::fcntl(fd, F_SETFD, 0);
   if (!options.folder.empty() && ::chdir(options.folder.c_str()) < 0) return;
   ::execvpe(arguments[0], arguments, environment);

@@ -16,6 +16,7 @@ struct SpawnOptions {
   int output_fd = -1;                    ///< Standard output; ours if -1.
   int error_fd = -1;                     ///< Standard error; ours if -1.
   std::vector<int> inherited_fds;        ///< Stay open under the same numbers.
+  bool closes_other_fds = false;         ///< Even those that a library opened without O_CLOEXEC.
   bool own_process_group = false;        ///< Keeps the terminal's Ctrl-C away from it.
 };
 

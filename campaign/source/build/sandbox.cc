@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include <random>
 #include <thread>
 
+#include "base/anonymous_files.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -225,14 +225,13 @@ Finished Sandbox::run(const Words& command, const Words& environment) const {
   append(words, environment);
   append(words, command);
 
-  const Fd output = Fd::checked(::memfd_create("output", MFD_CLOEXEC), "memfd_create");
+  const Fd output = memory_file("output");
   ::fcntl(output.get(), F_SETFL, O_APPEND);
-  // A library may have opened a connection that a child would inherit.
-  ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
   Subprocess child({.command = words,
                     .folder = tree(),
                     .output_fd = output.get(),
                     .error_fd = output.get(),
+                    .closes_other_fds = true,
                     .own_process_group = true});
   const std::string limit = watch(child.pid(), output, options_);
   if (!limit.empty() && is_container) run_command({.command = {kind_, "kill", container}});
