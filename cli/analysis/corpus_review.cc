@@ -19,12 +19,12 @@ constexpr uint64_t kLeastSuspectedNs = 1'000'000;
 constexpr size_t kMostListedSlowInputs = 10;
 
 /// Gives each entry's index and outcome to `visit`.
-void run_entries(std::vector<Testcase> testcases, Executor& executor,
+void run_entries(std::vector<Testcase> testcases, Executor& executor, const RunOptions& options,
                  const std::function<void(size_t, const Testcase&, const Outcome&)>& visit) {
   for (size_t done = 0; done < testcases.size();) {
     const auto batch =
         std::span(testcases).subspan(done, std::min(kQueueBatchRuns, testcases.size() - done));
-    for (const Outcome& outcome : executor.run_some(batch, {})) {
+    for (const Outcome& outcome : executor.run_some(batch, options)) {
       visit(done, testcases[done], outcome);
       ++done;
     }
@@ -75,7 +75,10 @@ CorpusTiming CorpusReview::run_queue(bool measure_coverage) {
   std::vector<SlowInput> times;
   Executor& executor = build_.session.executor();
   FindingStore findings(folder_, build_.finding_source());
-  run_entries(testcases_in(queue_), executor,
+  // A branch's probes are on the calls of the edge hook, which a lone task makes only if it
+  // records.
+  const RunOptions options{.events = measure_coverage ? EventDetail::record : EventDetail::search};
+  run_entries(testcases_in(queue_), executor, options,
               [&](size_t i, const Testcase& testcase, const Outcome& outcome) {
                 probes_.note_hits(outcome.new_blocks);
                 if (outcome.is_finding()) findings.add(testcase, outcome, executor);
@@ -133,7 +136,7 @@ bool CorpusReview::count_source_regions(OpenBuild& counting) {
 void CorpusReview::find_leaks(OpenBuild& checking) {
   Executor& executor = checking.session.executor();
   FindingStore findings(folder_, checking.finding_source());
-  run_entries(testcases_in(queue_), executor,
+  run_entries(testcases_in(queue_), executor, {},
               [&](size_t, const Testcase& testcase, const Outcome& outcome) {
                 if (outcome.verdict == Verdict::memory) findings.add(testcase, outcome, executor);
               });

@@ -124,6 +124,9 @@ def test_debug_information_comes_close_and_a_goal_can_fail(reprise, output, nati
     assert rough[str(SOURCE), "DA", line_of("IN THE CHILD")] == [1]
     branches = records((copy / "coverage.lcov").read_text(), "BRDA")
     assert sorted(branches[str(SOURCE), "BRDA", line_of("NEVER TRUE")]) == [0, 1]
+    # jsmn runs before the fork, while the guest has a single task.
+    ways = [way for key in branches if key[0] == "/usr/include/jsmn.h" for way in branches[key]]
+    assert sum(ways) > len(ways) / 2 > 20
 
 
 def test_a_folder_of_the_first_release_is_analysed(reprise, output):
