@@ -74,7 +74,7 @@ void add_table_words(const ElfFile& file, uint64_t address, std::vector<std::str
 
 }  // namespace
 
-std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset) {
+std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset, bool with_numbers) {
   const std::optional<ElfSection> text = file.section(".text");
   if (!text) return {};
   ZydisDecoder decoder;
@@ -103,7 +103,12 @@ std::vector<std::string> words_of_block(const ElfFile& file, uint32_t offset) {
     if (instruction.mnemonic == ZYDIS_MNEMONIC_CMP || (moves && raw.imm[0].size == 64)) {
       const std::string_view bytes =
           text_of(object_bytes(immediate)).substr(0, raw.imm[0].size / 8);
-      offer(bytes.substr(0, bytes.find('\0')), 3);
+      if (!with_numbers) {
+        offer(bytes.substr(0, bytes.find('\0')), 3);
+      } else if (immediate != 0) {
+        // A byte or a short is often widened before it is compared.
+        words.emplace_back(bytes.substr(0, bytes.find_last_not_of('\0') + 1));
+      }
     }
 
     uint64_t address = moves && file.type() == ET_EXEC ? immediate : 0;

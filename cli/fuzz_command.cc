@@ -129,7 +129,8 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
   const TargetSettings& target = session.settings();
   const std::unique_ptr<InputModel> model = input_model_of(build.runnable());
   if (model == nullptr) options.custom_mutator = find_custom_mutator(session.executor());
-  options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot());
+  options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot(),
+                                             /*with_numbers=*/model == nullptr);
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);

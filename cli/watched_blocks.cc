@@ -137,10 +137,10 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
 }
 
 std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
-    const std::vector<CodeBlocks>& watched, const fs::path& sysroot) {
+    const std::vector<CodeBlocks>& watched, const fs::path& sysroot, bool with_numbers) {
   if (std::ranges::any_of(watched, is_interpreter)) return {};
   const auto opened = std::make_shared<std::map<std::string, CodeFile>>();
-  return [&watched, sysroot, opened](uint32_t number) {
+  return [&watched, sysroot, opened, with_numbers](uint32_t number) {
     auto blocks = watched.begin();
     for (; blocks != watched.end() && number >= blocks->offsets.size(); ++blocks)
       number -= blocks->offsets.size();
@@ -150,7 +150,7 @@ std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
     const std::string& name = blocks->name;
     const CodeFile& file =
         opened->try_emplace(name, name, host_path_of(name, sysroot)).first->second;
-    for (const std::string& word : words_of_block(file.elf, blocks->offsets[number]))
+    for (const std::string& word : words_of_block(file.elf, blocks->offsets[number], with_numbers))
       words.push_back(to_bytes(word));
     return words;
   };

@@ -14,9 +14,9 @@ namespace reprise {
 std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::path& sysroot,
                                         const std::vector<std::string>& loaded);
 
-/// Gives the keywords that a block uses, by its number in `watched`, which must outlive the result.
+/// Gives a block's words_of_block, by its number in `watched`, which must outlive the result.
 /// Empty if the service runs in an interpreter.
 std::function<std::vector<Bytes>(uint32_t)> block_word_reader(
-    const std::vector<CodeBlocks>& watched, const fs::path& sysroot);
+    const std::vector<CodeBlocks>& watched, const fs::path& sysroot, bool with_numbers);
 
 }  // namespace reprise

@@ -8,6 +8,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kMaxStudies = 384;
+constexpr ptrdiff_t kMaxSweptWords = 12;
 
 // What each kind of progress is worth to the activity and the edits that made it.
 constexpr double kNewCounterReward = 1;
@@ -209,12 +210,17 @@ EntryId Search::admit(Entry entry, std::string_view origin) {
 
 void Search::credit_blocks(Entry& entry, const Outcome& outcome) {
   entry.new_blocks += outcome.new_blocks.size();
-  if (!options_.feedback || options_.model == nullptr || !options_.words_of_block) return;
+  if (!options_.feedback || !options_.words_of_block) return;
+  const bool has_model = options_.model != nullptr;
   for (const uint32_t block : outcome.new_blocks) {
     for (Bytes& word : options_.words_of_block(block)) {
-      if (inputs_.learn_keyword(word)) entry.words.push_back(std::move(word));
+      if (has_model ? inputs_.learn_keyword(word) : std::ranges::count(entry.words, word) == 0)
+        entry.words.push_back(std::move(word));
     }
   }
+  // The comparison that stopped the input is among the last that it reached.
+  if (!has_model && std::ssize(entry.words) > kMaxSweptWords)
+    entry.words.erase(entry.words.begin(), entry.words.end() - kMaxSweptWords);
 }
 
 void Search::note_entry(const Entry& entry) {

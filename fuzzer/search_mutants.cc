@@ -153,7 +153,7 @@ void Search::plan_step(Round& round, const Visit& visit) {
       if (entry.sweep_step == SIZE_MAX) return;
       batch = &batch_for_mutants(round);
       testcase = entry.testcase;
-      if (!apply_sweep_step(testcase.input, entry.focus, inputs_.tokens().dictionary(),
+      if (!apply_sweep_step(testcase.input, entry.focus, entry.words, inputs_.tokens().dictionary(),
                             entry.sweep_step++)) {
         entry.sweep_step = SIZE_MAX;
         return;

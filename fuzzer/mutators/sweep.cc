@@ -5,6 +5,7 @@
 namespace reprise {
 namespace {
 
+constexpr size_t kOffsetsForWords = 128;
 constexpr size_t kSweptBits = 8;
 constexpr int kSweptAddends[] = {1, -1, 2, -2, 3, -3, 4, -4};
 constexpr size_t kSweptExtremes = 4;
@@ -20,7 +21,17 @@ Bytes extreme_value(size_t index) {
 
 }  // namespace
 
-bool apply_sweep_step(Bytes& data, size_t focus, std::span<const Bytes> dictionary, size_t step) {
+bool apply_sweep_step(Bytes& data, size_t focus, std::span<const Bytes> words,
+                      std::span<const Bytes> dictionary, size_t step) {
+  const size_t word_steps = words.size() * std::min(data.size() + 1, kOffsetsForWords);
+  if (step < word_steps) {
+    const size_t at = (focus + step / words.size()) % (data.size() + 1);
+    const Bytes& word = words[step % words.size()];
+    replace_extent(data, {at, std::min(word.size(), data.size() - at)}, word);
+    return true;
+  }
+  step -= word_steps;
+
   const size_t steps_per_offset =
       kSweptBits + std::size(kSweptAddends) + kSweptValues + 2 * dictionary.size();
   if (step / steps_per_offset >= data.size()) return false;

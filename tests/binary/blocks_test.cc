@@ -82,6 +82,8 @@ TEST(Blocks, GiveTheKeywordsThatTheyUse) {
   ASSERT_EQ(blocks.size(), 3);
   EXPECT_THAT(words_of_block(file, blocks[0]), testing::ElementsAre("LOGIN", "gauge", "QUIT"));
   EXPECT_THAT(words_of_block(file, blocks[1]), testing::ElementsAre("LOGOUT", "get", "put"));
+  EXPECT_THAT(words_of_block(file, blocks[1], /*with_numbers=*/true),
+              testing::ElementsAre("LOGOUT", "get", "put", "\x45\x23\x01"));
 }
 
 }  // namespace

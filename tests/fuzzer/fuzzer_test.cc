@@ -259,6 +259,34 @@ TEST(Fuzzer, OffersTheModelTheKeywordsOfBlocksThatWereReached) {
   }
 }
 
+TEST(Fuzzer, WritesTheConstantsOfBlocksThatWereReachedIntoPlainBytes) {
+  // Block N wants the two bytes 0x90 + N at offset 2 * N.
+  struct ByteChain : Executor {
+    static Bytes wanted_by(uint32_t block) { return Bytes(2, 0x90 + block); }
+    std::vector<Outcome> run_some(std::span<const Testcase> cases, const RunOptions&) override {
+      std::vector<Outcome> outcomes(1);
+      std::string_view rest = text_of(cases[0].input);
+      for (uint32_t block = 0; block < 6; ++block, rest.remove_prefix(2)) {
+        if (reported.insert(block).second) outcomes[0].new_blocks.push_back(block);
+        if (!rest.starts_with(text_of(wanted_by(block)))) break;
+      }
+      return outcomes;
+    }
+    std::set<uint32_t> reported;
+  };
+  for (const bool has_words : {true, false}) {
+    const TemporaryFolder folder;
+    ByteChain executor;
+    SearchOptions options{.seeds = {{"a", {Bytes(40, 'a')}}}};
+    if (has_words) {
+      options.words_of_block = [](uint32_t block) {
+        return std::vector<Bytes>{ByteChain::wanted_by(block)};
+      };
+    }
+    EXPECT_EQ(fuzz_puzzle(executor, folder.path(), options, {.runs = 3000}).blocks == 6, has_words);
+  }
+}
+
 TEST(HangFilter, GivesFullTimeToARunThatReachedANewBlock) {
   HangFilter filter(1'000'000'000);
   Outcome cut_short{.verdict = Verdict::hang, .cause = Cause::busy_budget};
