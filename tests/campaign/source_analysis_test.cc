@@ -54,6 +54,53 @@ int g(const char *s) { cursor = s; return next(); }
               Contains("input flows into 2 functions, 1 call deep"));
 }
 
+TEST_F(SourceAnalysisTest, FollowsInputThroughALentBufferAndAFunctionPointer) {
+  add_files({{"sample.h", R"(
+struct machine { char *room; int (*state)(const char *); int (*other)(const char *, int); };
+void start(struct machine *m);
+int feed(struct machine *m, const char *s, int n);
+)"},
+             {"states.c", R"(
+#include "sample.h"
+static int first(const char *p) { return p[0] == 'x' ? p[1] : p[0] == 'y' ? p[2] : 0; }
+static int of_another_type(const char *p, int n) { return p[0] == 'x' ? p[n] : 0; }
+static int never_pointed_to(const char *p) { return p[0] == 'x' ? p[1] : 0; }
+void start(struct machine *m) { m->state = first; m->other = of_another_type; }
+)"},
+             {"sample.c", R"(
+#include <string.h>
+#include "sample.h"
+static char *lend(struct machine *m) { return m->room; }
+static int step(struct machine *m) { return m->state(m->room); }
+int feed(struct machine *m, const char *s, int n) {
+  char *room = lend(m);
+  memcpy(room, s, n);
+  return step(m);
+}
+)"}});
+  const proto::SourceAnalysis analysis = analyse();
+  ASSERT_THAT(names_in(analysis), ElementsAre("feed"));
+  EXPECT_THAT(analysis.functions(0).reasons(),
+              Contains("input flows into 4 functions, 2 calls deep"));
+}
+
+TEST_F(SourceAnalysisTest, FindsTheBuildInTheFolderThatHoldsTheLibrary) {
+  const std::string source = "int NAME(const char *s) { return *s ? s[1] : 0; }\n";
+  add_files({{"my lib/Makefile", "all:\n\t$(CC) -DNAME=named_by_make -c a.c\n"},
+             {"my lib/a.c", source},
+             {"tests/Makefile", "all:\n\t$(error the wrong folder)\n"},
+             {"tests/a.c", source},
+             {"tests/b.c", source}});
+  EXPECT_THAT(names_in(analyse()), ElementsAre("named_by_make"));
+  add_files({{"my lib/CMakeLists.txt", R"(
+cmake_minimum_required(VERSION 3.13)
+project(sample C)
+add_library(sample a.c)
+target_compile_definitions(sample PRIVATE NAME=named_by_cmake)
+)"}});
+  EXPECT_THAT(names_in(analyse()), ElementsAre("named_by_cmake"));
+}
+
 TEST_F(SourceAnalysisTest, RunsACMakeBuildThatGeneratesAHeader) {
   add_files(
       {{"CMakeLists.txt", R"(

@@ -57,6 +57,38 @@ TEST_F(HarnessTest, ReachesTheBugBehindEachShapeOfInterface) {
   EXPECT_THAT(text_of_harness(*feed), HasSubstr("shape_session_close("));
 }
 
+TEST_F(HarnessTest, TriesNullForAnOptionalNameAndClaimsNoBytesThatItNeverGave) {
+  add_files({{"sample.h", R"(
+struct reader;
+struct reader *reader_create(const char *encoding);
+int reader_parse(struct reader *r, const char *s, int len);
+int reader_parse_in_place(struct reader *r, int len);
+)"},
+             {"sample.c", R"(
+#include <stdlib.h>
+#include "sample.h"
+struct reader { int knows_encoding; char *room; };
+struct reader *reader_create(const char *encoding) {
+  struct reader *r = calloc(1, sizeof *r);
+  r->knows_encoding = !encoding || encoding[0] == 'U';
+  return r;
+}
+int reader_parse_in_place(struct reader *r, int len) {
+  int n = 0;
+  for (int i = 0; i < len; ++i) n += r->room[i] == '<' ? r->room[i + 1] : r->room[i] == '&' ? r->room[i + 2] : r->room[i] == ';' ? r->room[i + 3] : 0;
+  return n;
+}
+int reader_parse(struct reader *r, const char *s, int len) {
+  if (r->knows_encoding && len > 4 && s[0] == '<') r->knows_encoding = s[len];
+  return 0;
+}
+)"}});
+  const proto::HarnessSet set = generate({"reader_parse"});
+  EXPECT_THAT(notes_of(set.harnesses())["reader_parse"],
+              AllOf(HasSubstr("heap-buffer-overflow in reader_parse"), Not(HasSubstr("Mended"))));
+  EXPECT_THAT(text_of_harness(set.harnesses(0)), Not(HasSubstr("in_place")));
+}
+
 TEST_F(HarnessTest, CallsCxxAndCatchesItsExceptions) {
   copy_sample("classes");
   options_.set_sanitizers("address");

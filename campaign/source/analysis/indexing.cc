@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "campaign/source/build/toolchain.h"
 #include "campaign/source/sort_by.h"
+#include "campaign/source/substitutes.h"
 #include "campaign/source/tree.h"
 
 namespace reprise::source {
@@ -78,6 +79,22 @@ facts::Facts index_header(const Sandbox& sandbox, const facts::Facts& facts,
   best.clear_functions();
   best.mutable_units(0)->clear_implementation_macros();
   return best;
+}
+
+/// A call through a pointer may run any function of that type whose address the library takes.
+void add_indirect_calls(facts::Facts& facts) {
+  std::set<std::string> pointed_to;
+  for (const facts::Function& function : facts.functions()) {
+    if (facts.units(static_cast<int>(function.unit())).role() == facts::Unit::HARNESS) continue;
+    pointed_to.insert(function.pointed_to().begin(), function.pointed_to().end());
+  }
+  Substitutes by_type;
+  for (const facts::Function& function : facts.functions()) {
+    if (pointed_to.contains(function.key())) by_type[function.type_key()].insert(function.key());
+  }
+  for (facts::Function& function : *facts.mutable_functions()) {
+    add_substitute_calls(function, by_type, Passing::computed);
+  }
 }
 
 class Index {
@@ -160,6 +177,7 @@ void index_functions(const Sandbox& sandbox, facts::Facts& facts, Words& notes) 
     std::erase_if(headers, [&](const std::string& file) { return index.has_included(file); });
   }
   add_units(facts::Unit::HARNESS);
+  add_indirect_calls(facts);
   fs::remove_all(sandbox.tree() / kIndexFolder);
 }
 

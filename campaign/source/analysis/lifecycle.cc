@@ -163,8 +163,12 @@ std::vector<ObjectFunction> Lifecycles::consumers(const facts::Type& record,
       const bool is_second_object = other != nullptr && all[i].purpose != Purpose::output &&
                                     (other->is_const() || other->key() == record.key() ||
                                      (all[i].has(facts::READ) && !all[i].has(facts::CLEARED)));
+      // A parser that is given only a length takes it for bytes that the caller has put in place.
+      const bool claims_input = all[i].purpose == Purpose::scalar && names_parsing(function) &&
+                                names_length(function.slots(i).name());
       needs_more |= i != each.slot && !function.slots(i).has_default() &&
-                    (all[i].is_input() || all[i].purpose == Purpose::unknown || is_second_object);
+                    (all[i].is_input() || all[i].purpose == Purpose::unknown || is_second_object ||
+                     claims_input);
     }
     const double weight = needs_more ? 0 : program_.reach(function, {each.slot}).total().weight();
     if (weight >= kLeastConsumerWeight) weighed.emplace_back(weight, each);

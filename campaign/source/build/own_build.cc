@@ -1,6 +1,7 @@
 #include "campaign/source/build/own_build.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/log.h"
@@ -56,14 +57,29 @@ fs::path earlier_root(const std::vector<CompilerCall>& calls, const fs::path& tr
   return tree;
 }
 
+/// The folder at the top that holds more than half of the library's sources, if there is one.
+std::string main_folder(Words files) {
+  std::erase_if(files, [](const std::string& file) {
+    return !is_source(file) || is_test_path(file) || is_vendored_path(file);
+  });
+  std::map<std::string, size_t> counts;
+  for (const std::string& file : files) {
+    const size_t slash = file.find('/');
+    if (slash != std::string::npos && 2 * ++counts[file.substr(0, slash)] > files.size()) {
+      return file.substr(0, slash);
+    }
+  }
+  return "";
+}
+
 class BuildStudy {
  public:
   BuildStudy(const Sandbox& sandbox, Words& notes)
       : sandbox_(sandbox), tree_(sandbox.tree()), files_(list_files(tree_)), notes_(notes) {}
 
   facts::Facts run(const std::string& script_sanitizers) && {
-    const bool is_known =
-        try_script(script_sanitizers) || try_cmake() || try_make() || try_compile_commands();
+    const bool is_known = try_script(script_sanitizers) || try_cmake(".") || try_make(".") ||
+                          try_compile_commands() || try_main_folder();
     choose_common_flags();
     for (const std::string& file : files_) {
       if (!is_source(file) || seen_.contains(file)) continue;
@@ -178,14 +194,15 @@ class BuildStudy {
     return std::ranges::count(complete, 0) == 0;
   }
 
-  bool try_cmake() {
-    if (!has_file("CMakeLists.txt")) return false;
+  bool try_cmake(const std::string& top) {
+    if (!has_file(top + "/CMakeLists.txt")) return false;
     const fs::path folder = tree_ / kCmakeFolder;
+    fs::remove_all(folder);
     Finished finished =
         run_recorded(sandbox_,
-                     fmt::format("cmake -S . -B {} -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "
+                     fmt::format("cmake -S {} -B {} -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "
                                  "-DBUILD_TESTING=OFF -DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
-                                 kCmakeFolder),
+                                 shell_quoted(top), kCmakeFolder),
                      false);
     const std::vector<CompilerCall> calls =
         parse_compile_commands(text_or_nothing(folder / "compile_commands.json"));
@@ -201,13 +218,14 @@ class BuildStudy {
     return conclude("cmake", finished);
   }
 
-  bool try_make() {
-    std::string script;
-    if (has_file("configure")) {
-      script = "bash ./configure && ";
-    } else if (!has_file("Makefile") && !has_file("makefile") && !has_file("GNUmakefile")) {
-      if (!has_file("configure.ac")) return false;
-      script = "autoreconf -fi && ./configure && ";
+  bool try_make(const std::string& top) {
+    const auto has = [&](const char* name) { return has_file(top + "/" + name); };
+    std::string script = fmt::format("cd {} && ", shell_quoted(top));
+    if (has("configure")) {
+      script += "bash ./configure && ";
+    } else if (!has("Makefile") && !has("makefile") && !has("GNUmakefile")) {
+      if (!has("configure.ac")) return false;
+      script += "autoreconf -fi && ./configure && ";
     }
     const Finished finished = run_recorded(sandbox_, script + "make -k -j$JOBS", false);
     add_recorded_calls();
@@ -219,6 +237,12 @@ class BuildStudy {
         parse_compile_commands(text_or_nothing(tree_ / "compile_commands.json"));
     add_calls(calls, earlier_root(calls, tree_));
     return conclude("compile_commands.json", {});
+  }
+
+  /// Some repositories keep the library, with its build, in a folder of its own.
+  bool try_main_folder() {
+    const std::string top = main_folder(files_);
+    return !top.empty() && (try_cmake("./" + top) || try_make("./" + top));
   }
 
   /// The macros of one library unit, the include paths of all, and then guesses.

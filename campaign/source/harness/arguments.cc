@@ -86,6 +86,16 @@ void ArgumentWriter::write_output(const Function& function, int slot, Words& arg
   arguments[parameter.partner] = extent_argument(extent, arguments[slot], count);
 }
 
+std::string ArgumentWriter::label_argument(const Type& type, const std::string& hint,
+                                           const Parameter& parameter) {
+  std::string label = "fuzz_copy(\"a\", 1, 1)";
+  // Null may ask for the default, as of an encoding, or it may be refused. So both are tried.
+  if (parameter.may_be_null() && !has(kNoNulls) && !has(kOneValue)) {
+    label = fmt::format("({} ? NULL : {})", code_.choice({"0", "1"}), label);
+  }
+  return heap_variable(type, hint, label, parameter.has(facts::FREED));
+}
+
 std::string ArgumentWriter::scratch_argument(const Type& type, const std::string& hint) {
   const std::string element = type.element().spelling();
   if (type.count() > 0 && !has(kRoomy)) {

@@ -37,6 +37,9 @@ class ArgumentWriter {
   /// so may have several lines.
   void write_inputs(const facts::Function& function, int count, Words& arguments);
   void write_output(const facts::Function& function, int slot, Words& arguments);
+  /// A string that is no input, such as the name for a new object.
+  std::string label_argument(const facts::Type& type, const std::string& hint,
+                             const Parameter& parameter);
   std::string scratch_argument(const facts::Type& type, const std::string& hint);
   std::string sink_argument(const facts::Type& type, const std::string& hint);
 

@@ -314,7 +314,7 @@ class HarnessWriter : ArgumentWriter {
       // A name or a label, for a function that makes an object.
       case Purpose::string:
         if (role == CallRole::creator && !names_parsing(function)) {
-          return heap_variable(type, name, "fuzz_copy(\"a\", 1, 1)", parameter.has(facts::FREED));
+          return label_argument(type, name, parameter);
         }
         throw Obstacle{};
       default:

@@ -120,13 +120,27 @@ class BodyStudy : public BodyRecord {
   /// `value`, which depends on `used`, goes into the variable `to` or into memory that it reaches.
   void store(const Ids& used, int to, CXCursor value, bool is_whole) {
     flow(used, to);
+    if (!is_whole) writes_.push_back({to, used});
     const int pointer = pointer_in(value);
     if (!is_whole || to == kNoVariable || !is_local(to)) return mark(pointer, facts::KEPT);
     if (pointer != kNoVariable) variables_[pointer].copied_to.insert(to);
-    if (is_pointer(value)) return;
+    if (is_pointer(value)) return note_borrowing(to, value);
     for (const int id : used) {
       if (is_number(id)) variables_[id].copied_to.insert(to);
     }
+  }
+
+  /// `p = object->field` and `p = buffer_of(object)` both let a write through `p` change `object`.
+  void note_borrowing(int pointer, CXCursor value) {
+    if (!can_write_through(clang_getCursorType(value))) return;
+    CXCursor owner = stripped(value);
+    if (owner.kind == CXCursor_CallExpr && clang_Cursor_getNumArguments(owner) > 0 &&
+        clang_getCursorReferenced(owner).kind == CXCursor_FunctionDecl) {
+      owner = clang_Cursor_getArgument(owner, 0);
+      if (!can_write_through(clang_getCursorType(owner))) return;
+    }
+    if (const int id = root_of(owner); id != kNoVariable)
+      variables_[pointer].borrowed_from.insert(id);
   }
 
   bool is_local(int id) const {
@@ -339,7 +353,10 @@ class BodyStudy : public BodyRecord {
     const CXCursor callee = clang_getCursorReferenced(call);
     const std::string name = replaced(name_of(call), "__builtin_", "");
     const bool is_own = is_function(callee) && !own_file_of(callee).empty();
-    const std::string key = is_function(callee) ? callee_key(callee) : "";
+    const bool is_indirect = !is_function(callee) && !children.empty();
+    const std::string key = is_indirect ? key_of_function_type(clang_getCursorType(children[0]))
+                            : is_function(callee) ? callee_key(callee)
+                                                  : "";
     if (!key.empty()) callees_.insert(key);
     const int quiet = has_word(name, {"assert", "printf", "fprintf", "error", "log"}) ? 1 : 0;
     quiet_calls_ += quiet;
@@ -374,7 +391,7 @@ class BodyStudy : public BodyRecord {
           declared.kind != CXType_Invalid ? declared : clang_getCursorType(argument));
       if (is_writable) changed.push_back(root_of(argument));
       const int variable = pointer_in(argument);
-      if (is_own || key.empty()) {
+      if (is_own || !is_function(callee)) {
         arguments_.push_back({key, i, used, variable});
       } else {
         mark(variable, library_traits(name, i) | (is_writable ? facts::WRITTEN : facts::READ));
@@ -387,7 +404,7 @@ class BodyStudy : public BodyRecord {
       all.merge(used);
     }
     quiet_calls_ -= quiet;
-    for (const int id : changed) flow(all, id);
+    for (const int id : changed) writes_.push_back({id, all});
     if (!is_own && copies_or_allocates(name)) copies_.push_back(all);
     if (name == "operator[]") pointer_uses_.push_back(all);
     return all;

@@ -25,6 +25,15 @@ Ids BodyRecord::closure(int start, Ids Variable::* edges) const {
   return reached;
 }
 
+void BodyRecord::follow_writes() {
+  for (const Write& write : writes_) {
+    if (write.through == kNoVariable) continue;
+    const Ids owners = closure(write.through, &Variable::borrowed_from);
+    for (const int id : write.depends_on)
+      variables_[id].flows_to.insert(owners.begin(), owners.end());
+  }
+}
+
 void BodyRecord::summarise(int id) {
   facts::Slot& slot = *function_.mutable_slots(variables_[id].slot);
   const Ids reached = closure(id, &Variable::flows_to);
@@ -87,11 +96,13 @@ void BodyRecord::note_string(CXCursor literal) {
 }
 
 void BodyRecord::finish() {
+  follow_writes();
   for (size_t id = 0; id < variables_.size(); ++id) {
     if (variables_[id].slot >= 0) summarise(static_cast<int>(id));
   }
   callees_.insert(pointed_to_.begin(), pointed_to_.end());
   for (const std::string& callee : callees_) function_.add_callees(callee);
+  for (const std::string& key : pointed_to_) function_.add_pointed_to(key);
   for (const std::string& token : tokens_) function_.add_tokens(token);
 }
 

@@ -17,13 +17,20 @@ struct Variable {
   std::set<int64_t> constants;
   Ids flows_to;
   Ids copied_to;  ///< Local variables that hold this pointer, or a number computed from this one.
+  Ids borrowed_from;  ///< The objects into whose memory this pointer may lead.
 };
 
 struct Argument {
-  std::string callee;  ///< Empty for a call through a pointer.
+  std::string callee;  ///< The key of a function or of a pointer's type. Empty if unknown.
   int index = 0;
   Ids depends_on;
   int variable = kNoVariable;
+};
+
+/// A write to the memory that a variable reaches.
+struct Write {
+  int through = kNoVariable;
+  Ids depends_on;
 };
 
 /// What a walk over one function's body has met, and how that is summed up by slot.
@@ -44,12 +51,14 @@ class BodyRecord {
   std::vector<Ids> pointer_uses_;
   std::vector<Ids> copies_;
   std::vector<Argument> arguments_;
+  std::vector<Write> writes_;
   std::set<std::string> callees_;
   std::set<std::string> pointed_to_;
   std::set<std::string> tokens_;
 
  private:
   Ids closure(int start, Ids Variable::* edges) const;
+  void follow_writes();
   void summarise(int id);
 };
 

@@ -12,6 +12,13 @@ std::string take_string(CXString text) {
   return copy;
 }
 
+std::string key_of_function_type(CXType type) {
+  type = clang_getCanonicalType(type);
+  if (type.kind == CXType_Pointer) type = clang_getPointeeType(type);
+  if (type.kind != CXType_FunctionProto) return "";
+  return "type:" + take_string(clang_getTypeSpelling(type));
+}
+
 std::vector<CXCursor> children_of(CXCursor cursor) {
   std::vector<CXCursor> children;
   clang_visitChildren(

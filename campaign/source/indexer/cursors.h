@@ -17,6 +17,9 @@ inline std::string name_of(CXCursor cursor) { return take_string(clang_getCursor
 /// The same for a declaration in every unit.
 inline std::string key_of(CXCursor cursor) { return take_string(clang_getCursorUSR(cursor)); }
 
+/// The same for a function's type and for pointers to it. Empty for any other type.
+std::string key_of_function_type(CXType type);
+
 std::vector<CXCursor> children_of(CXCursor cursor);
 
 /// Relative to the working folder, which is the repository; empty for a file outside it.

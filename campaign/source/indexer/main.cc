@@ -5,12 +5,11 @@
 // read.
 
 #include <cstdio>
-#include <map>
-#include <set>
 
 #include "base/subprocess.h"
 #include "campaign/source/indexer/body.h"
 #include "campaign/source/indexer/types.h"
+#include "campaign/source/substitutes.h"
 #include "campaign/source/tree.h"
 
 namespace reprise::source {
@@ -44,7 +43,10 @@ class UnitIndex {
         },
         &described);
     visit_scope(clang_getTranslationUnitCursor(unit));
-    for (facts::Function& function : *facts_.mutable_functions()) add_virtual_calls(function);
+    // A call of a virtual method may run any method that overrides it.
+    for (facts::Function& function : *facts_.mutable_functions()) {
+      add_substitute_calls(function, overriders_, Passing::direct);
+    }
   }
 
   const facts::Facts& facts() const { return facts_; }
@@ -72,22 +74,6 @@ class UnitIndex {
       note_overridden(base, overrider);
     }
     if (overridden != nullptr) clang_disposeOverriddenCursors(overridden);
-  }
-
-  /// A call of a virtual method may run any method that overrides it.
-  void add_virtual_calls(facts::Function& function) {
-    for (int i = function.callees_size(); i-- > 0;) {
-      for (const std::string& key : overriders_[function.callees(i)]) function.add_callees(key);
-    }
-    for (facts::Slot& slot : *function.mutable_slots()) {
-      for (int i = slot.passes_size(); i-- > 0;) {
-        facts::Pass pass = slot.passes(i);
-        for (const std::string& key : overriders_[pass.callee()]) {
-          pass.set_callee(key);
-          *slot.add_passes() = pass;
-        }
-      }
-    }
   }
 
   /// Sets the names, and whether code outside can call it by them.
@@ -149,6 +135,7 @@ class UnitIndex {
   void add_function(CXCursor cursor) {
     facts::Function function;
     function.set_key(key_of(cursor));
+    function.set_type_key(key_of_function_type(clang_getCursorType(cursor)));
     name_function(cursor, function);
     function.set_file(own_file_of(cursor));
     function.set_line(line_of(clang_getCursorLocation(cursor)));
@@ -165,7 +152,7 @@ class UnitIndex {
   }
 
   facts::Facts facts_;
-  std::map<std::string, std::set<std::string>> overriders_;
+  Substitutes overriders_;
 };
 
 }  // namespace
