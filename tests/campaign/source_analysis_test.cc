@@ -101,6 +101,14 @@ target_compile_definitions(sample PRIVATE NAME=named_by_cmake)
   EXPECT_THAT(names_in(analyse()), ElementsAre("named_by_cmake"));
 }
 
+TEST_F(SourceAnalysisTest, RunsConfigureWithTheInterpreterThatItNames) {
+  add_files({{"configure", "#!/usr/bin/make -f\nall:\n\techo -DNAME=configured >flags\n"},
+             {"Makefile", "all:\n\t$(CC) $$(cat flags) -c a.c\n"},
+             {"a.c", "int NAME(const char *s) { return *s ? s[1] : 0; }\n"}});
+  fs::permissions(repository_ / "configure", fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_THAT(names_in(analyse()), ElementsAre("configured"));
+}
+
 TEST_F(SourceAnalysisTest, RunsACMakeBuildThatGeneratesAHeader) {
   add_files(
       {{"CMakeLists.txt", R"(

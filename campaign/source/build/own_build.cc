@@ -222,7 +222,8 @@ class BuildStudy {
     const auto has = [&](const char* name) { return has_file(top + "/" + name); };
     std::string script = fmt::format("cd {} && ", shell_quoted(top));
     if (has("configure")) {
-      script += "bash ./configure && ";
+      // Under a shell other than its own, it writes a libtool that does not run.
+      script += "chmod +x configure && ./configure && ";
     } else if (!has("Makefile") && !has("makefile") && !has("GNUmakefile")) {
       if (!has("configure.ac")) return false;
       script += "autoreconf -fi && ./configure && ";
