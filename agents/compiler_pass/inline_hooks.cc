@@ -53,8 +53,6 @@ class FunctionHooks {
     for (llvm::CallBase* call : calls) {
       const std::optional<HookKind> kind = hook_kind(*call);
       if (!kind) continue;
-      // The runtime knows a site by its return address.
-      llvm::cast<llvm::CallInst>(call)->setTailCallKind(llvm::CallInst::TCK_NoTail);
       code_.SetInsertPoint(call);
       if (kind == HookKind::edge) {
         count_in_line(*call);
@@ -183,13 +181,23 @@ struct InlineHooks : llvm::PassInfoMixin<InlineHooks> {
   static llvm::PreservedAnalyses run(llvm::Module& module,
                                      llvm::ModuleAnalysisManager& /*analyses*/) {
     hook_other_writes(module);
+    // Code generation takes minutes for such a function with both its counters and its hooks in
+    // line, and a build that counts lines only replays a corpus.
+    constexpr size_t kHooksOfAHugeFunction = 500;
+    const bool counts_lines = module.getNamedGlobal("__llvm_profile_counter_bias") != nullptr;
     for (llvm::Function& function : module) {
       std::vector<llvm::CallBase*> calls;
+      size_t hooks = 0;
       for (llvm::Instruction& instruction : llvm::instructions(function)) {
-        if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) calls.push_back(call);
+        auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+        if (call == nullptr) continue;
+        calls.push_back(call);
+        if (!hook_kind(*call)) continue;
+        ++hooks;
+        // The runtime knows a site by its return address.
+        llvm::cast<llvm::CallInst>(call)->setTailCallKind(llvm::CallInst::TCK_NoTail);
       }
-      if (llvm::any_of(calls,
-                       [](const llvm::CallBase* call) { return hook_kind(*call).has_value(); })) {
+      if (hooks > 0 && (!counts_lines || hooks < kHooksOfAHugeFunction)) {
         FunctionHooks(function, shared_pointer_in(module)).put_in_line(calls);
       }
     }
