@@ -9,6 +9,7 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::UnorderedElementsAre;
 
 using SourceAnalysisTest = RepositoryTest;
 
@@ -107,6 +108,19 @@ TEST_F(SourceAnalysisTest, RunsConfigureWithTheInterpreterThatItNames) {
              {"a.c", "int NAME(const char *s) { return *s ? s[1] : 0; }\n"}});
   fs::permissions(repository_ / "configure", fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_THAT(names_in(analyse()), ElementsAre("configured"));
+}
+
+TEST_F(SourceAnalysisTest, LearnsFromMakeWhatAFailedScriptNeverCompiled) {
+  const std::string source = "int NAME(const char *s) { int unused; return *s ? s[1] : 0; }\n";
+  add_files({{"build.sh", "$CC -Wall -Werror -DNAME=a -c a.c\n$CC -DNAME=b -c b.c\nexit 1\n"},
+             {"a.c", source},
+             {"b.c", source},
+             {"c.c", source}});
+  const proto::SourceAnalysis analysis = analyse();
+  EXPECT_EQ(analysis.build_system(), "build.sh");
+  EXPECT_THAT(names_in(analysis), UnorderedElementsAre("a", "b"));
+  add_files({{"Makefile", "all:\n\t$(CC) -DNAME=c -c c.c\n"}});
+  EXPECT_THAT(names_in(analyse()), UnorderedElementsAre("a", "b", "c"));
 }
 
 TEST_F(SourceAnalysisTest, RunsACMakeBuildThatGeneratesAHeader) {

@@ -27,8 +27,8 @@ Finished run_recorded(const Sandbox& sandbox, const std::string& script, bool in
     const bool is_cxx = name.ends_with("++");
     const std::string compiler =
         instrumented
-            ? fmt::format("{} {} \"$@\" {}", shell_quoted(sandbox.inner_reprise().native()),
-                          is_cxx ? "c++" : "cc",
+            ? fmt::format("{} {} \"$@\" -Wno-error {}",
+                          shell_quoted(sandbox.inner_reprise().native()), is_cxx ? "c++" : "cc",
                           shell_quoted("-ffile-prefix-map=" + root.string() + "=."))
             : fmt::format("{} \"$@\" -O0 -g0 -w", is_cxx ? "clang++-19" : "clang-19");
     const std::string shim = fmt::format(
@@ -79,7 +79,7 @@ class BuildStudy {
 
   facts::Facts run(const std::string& script_sanitizers) && {
     const bool is_known = try_script(script_sanitizers) || try_cmake(".") || try_make(".") ||
-                          try_compile_commands() || try_main_folder();
+                          try_compile_commands() || try_main_folder() || has_library();
     choose_common_flags();
     for (const std::string& file : files_) {
       if (!is_source(file) || seen_.contains(file)) continue;
@@ -177,7 +177,8 @@ class BuildStudy {
         facts_.add_script_fuzzers(name);
       }
     }
-    return conclude("build.sh", finished) || !facts_.script_fuzzers().empty();
+    // A script stops at its first error, so another build may know more of the library's files.
+    return (conclude("build.sh", finished) && finished.ok()) || !facts_.script_fuzzers().empty();
   }
 
   /// Whether every file that the library's units need is there without a build.
@@ -234,6 +235,7 @@ class BuildStudy {
   }
 
   bool try_compile_commands() {
+    if (!has_file("compile_commands.json")) return false;
     const std::vector<CompilerCall> calls =
         parse_compile_commands(text_or_nothing(tree_ / "compile_commands.json"));
     add_calls(calls, earlier_root(calls, tree_));
