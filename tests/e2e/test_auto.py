@@ -18,13 +18,13 @@ def read_json(path: Path) -> dict:
     return json.loads(path.read_text())
 
 
-def run_auto(reprise, source, out: Path, target: str):
+def run_auto(reprise, source, out: Path, target: str, runs: int):
     """`--time` is wall time, so a busy host goes on from its corpus until it has enough runs."""
     for seconds in (12, 30, 90):
         result = reprise("auto", source, "-o", out, "--time", seconds, expect=None, timeout=1200)
         assert result.code in (0, 77), result.stderr
         run = read_json(out / "targets" / target / "report.json")["run"]
-        if result.code == 77 or run["total_executions"] >= 3000:
+        if result.code == 77 or run["total_executions"] >= runs:
             break
     return result.code
 
@@ -35,7 +35,7 @@ def test_jsmn_is_ranked_covered_and_clean(reprise, tmp_path):
     shutil.copy("/usr/include/jsmn.h", repository)
     commit_all(repository)
 
-    assert run_auto(reprise, repository.as_uri(), out, "jsmn_parse") == 0
+    assert run_auto(reprise, repository.as_uri(), out, "jsmn_parse", runs=3000) == 0
 
     best = read_json(out / "ranking.json")["functions"][0]
     assert best["name"] == "jsmn_parse"
@@ -50,7 +50,8 @@ def test_jsmn_is_ranked_covered_and_clean(reprise, tmp_path):
 
 def test_a_planted_overflow_is_reported_and_minimised(reprise, tmp_path):
     out = tmp_path / "out"
-    assert run_auto(reprise, SAMPLES / "playlist", out, "playlist_read") == 77
+    # The search has no fixed seed here. It takes 1,400 runs on average, with a long tail.
+    assert run_auto(reprise, SAMPLES / "playlist", out, "playlist_read", runs=20000) == 77
 
     [listed] = read_json(out / "report.json")["findings"]
     [finding] = read_json(out / "targets/playlist_read/report.json")["findings"]
