@@ -27,25 +27,6 @@ std::string join(const Words& words, std::string_view separator) {
   return text;
 }
 
-Words split_command(std::string_view text) {
-  Words words(1);
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\' && quote != '\'' && i + 1 < text.size()) {
-      words.back() += text[++i];
-    } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
-      quote = quote != 0 ? '\0' : c;
-    } else if (quote == 0 && (c == ' ' || c == '\t' || c == '\n')) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  std::erase(words, "");
-  return words;
-}
-
 std::string shell_quoted(std::string_view word) {
   return "'" + replaced(std::string(word), "'", "'\\''") + "'";
 }

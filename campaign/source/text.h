@@ -17,9 +17,6 @@ Words split(std::string_view text, std::string_view separators);
 
 std::string join(const Words& words, std::string_view separator);
 
-/// Splits a command line as a shell would, with no expansion.
-Words split_command(std::string_view text);
-
 std::string shell_quoted(std::string_view word);
 
 std::string replaced(std::string text, std::string_view from, std::string_view to);

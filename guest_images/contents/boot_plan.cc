@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "guest_images/contents/accounts.h"
-#include "guest_images/shell_words.h"
+#include "model/shell_words.h"
 
 namespace reprise {
 namespace {

@@ -13,7 +13,7 @@
 #include "binary/shared_libraries.h"
 #include "guest_images/contents/archives.h"
 #include "guest_images/contents/content_budget.h"
-#include "guest_images/shell_words.h"
+#include "model/shell_words.h"
 
 namespace reprise {
 namespace {

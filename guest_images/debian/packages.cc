@@ -10,7 +10,7 @@
 #include "guest_images/contents/layers.h"
 #include "guest_images/debian/apt.h"
 #include "guest_images/debian/deb_file.h"
-#include "guest_images/shell_words.h"
+#include "model/shell_words.h"
 
 namespace reprise {
 namespace {

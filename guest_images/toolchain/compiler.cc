@@ -6,7 +6,7 @@
 #include "base/resources.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "guest_images/shell_words.h"
+#include "model/shell_words.h"
 
 namespace reprise {
 namespace {
@@ -39,7 +39,7 @@ Words expand_response_files(const Words& arguments, int depth = 0) {
     std::error_code unreadable;
     if (word.starts_with('@') && depth < kMaxResponseFileDepth &&
         fs::is_regular_file(word.substr(1), unreadable)) {
-      const Words words = split_shell_words(read_text_file(word.substr(1)));
+      const Words words = split_shell_words(read_text_file(word.substr(1)), Quoting::response_file);
       append_arguments(expanded, expand_response_files(words, depth + 1));
     } else {
       expanded.push_back(word);
@@ -111,7 +111,8 @@ Words runtime_link_arguments(const Invocation& call, const fs::path& resources) 
     // libFuzzer brings these two, and build scripts have come to rely on it.
     append_arguments(linker, {"--push-state", "--as-needed", "-lstdc++", "-lm", "--pop-state"});
   }
-  Words arguments = split_shell_words(read_text_file(resources / "link_flags"));
+  Words arguments =
+      split_shell_words(read_text_file(resources / "link_flags"), Quoting::response_file);
   for (const std::string& word : linker) append_arguments(arguments, {"-Xlinker", word});
   // Any kind of coverage makes clang link UBSan's runtime, whose handlers would take our signals.
   if (!call.uses_sanitizer) arguments.emplace_back("-fno-sanitize-link-runtime");

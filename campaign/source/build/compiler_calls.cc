@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "campaign/source/tree.h"
+#include "model/shell_words.h"
 
 namespace reprise::source {
 namespace {
@@ -38,7 +39,7 @@ std::vector<CompilerCall> parse_compile_commands(std::string_view json) {
   std::vector<CompilerCall> calls;
   for (google::protobuf::Value& entry : *entries.mutable_values()) {
     auto& fields = *entry.mutable_struct_value()->mutable_fields();
-    Words words = split_command(fields["command"].string_value());
+    Words words = split_shell_words(fields["command"].string_value());
     for (const auto& word : fields["arguments"].list_value().values()) {
       words.push_back(word.string_value());
     }

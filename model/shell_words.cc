@@ -1,4 +1,4 @@
-#include "guest_images/shell_words.h"
+#include "model/shell_words.h"
 
 #include <cctype>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace reprise {
 
-Words split_shell_words(std::string_view text) {
+Words split_shell_words(std::string_view text, Quoting quoting) {
   Words words;
   bool in_word = false;
   char quote = 0;
@@ -17,7 +17,8 @@ Words split_shell_words(std::string_view text) {
       continue;
     }
     if (!std::exchange(in_word, true)) words.emplace_back();
-    if (c == '\\' && i + 1 < text.size()) {
+    const bool has_escapes = quote != '\'' || quoting == Quoting::response_file;
+    if (c == '\\' && has_escapes && i + 1 < text.size()) {
       words.back() += text[++i];
     } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
       quote = quote == 0 ? c : '\0';
