@@ -22,10 +22,17 @@ include(cmake/layers.cmake)
 add_subdirectory(agents)
 
 reprise_schemas(reprise_schemas model)
+reprise_schemas(reprise_autoharness_schemas autoharness -O0)
 reprise_schemas(reprise_campaign_schemas campaign -O0)
+target_link_libraries(reprise_campaign_schemas PUBLIC reprise_autoharness_schemas)
 
-reprise_layer(base fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd PkgConfig::archive)
-reprise_layer(model reprise_base reprise_schemas reprise_conversation nlohmann_json::nlohmann_json
+reprise_layer(base WITHOUT http fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd
+              PkgConfig::archive)
+reprise_layer(base/http reprise_base PkgConfig::curl)
+# Guests link this one too.
+reprise_layer(protocols WITHOUT models)
+reprise_layer(protocols/models reprise_base reprise_protocols protobuf::libprotobuf)
+reprise_layer(model reprise_base reprise_schemas reprise_protocols nlohmann_json::nlohmann_json
               PkgConfig::yaml)
 target_link_libraries(reprise_model PRIVATE tomlplusplus::tomlplusplus)
 reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis llvm_demangle)
@@ -33,16 +40,19 @@ reprise_layer(hypervisor reprise_model reprise_binary)
 reprise_layer(snapshot reprise_hypervisor)
 reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 PkgConfig::bpf)
 reprise_layer(executor reprise_snapshot)
-reprise_layer(fuzzer reprise_model)
+reprise_layer(fuzzer reprise_model reprise_protocols_models)
 reprise_layer(triage reprise_fuzzer reprise_binary)
 reprise_layer(report reprise_triage)
 reprise_layer(debug reprise_triage reprise_executor)
-reprise_layer(campaign reprise_model reprise_campaign_schemas tomlplusplus::tomlplusplus
-              PkgConfig::curl PkgConfig::httplib PkgConfig::crypto PkgConfig::hiredis PkgConfig::pq
-              PkgConfig::sqlite)
-# It waits on other programs, so optimising it would only slow the build.
+reprise_layer(workspace reprise_debug reprise_report reprise_guest_images)
+target_compile_definitions(reprise_workspace PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
+reprise_layer(autoharness WITHOUT indexer reprise_model reprise_base_http reprise_autoharness_schemas)
+reprise_layer(campaign reprise_autoharness reprise_campaign_schemas tomlplusplus::tomlplusplus
+              PkgConfig::httplib PkgConfig::crypto PkgConfig::hiredis PkgConfig::pq PkgConfig::sqlite)
+# They wait on other programs, so optimising them would only slow the build.
+target_compile_options(reprise_autoharness PRIVATE -O0)
 target_compile_options(reprise_campaign PRIVATE -O0)
-add_subdirectory(campaign/source/indexer)
+add_subdirectory(autoharness/indexer)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/http/loopback.h"
 #include "campaign/broker/redis.h"
-#include "campaign/net/loopback.h"
 
 namespace reprise::campaign {
 

@@ -5,8 +5,7 @@ target_compile_definitions(reprise_command_line PUBLIC REPRISE_VERSION="${PROJEC
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 list(FILTER sources EXCLUDE REGEX "^(campaign/|command_line\\.cc$)")
 add_executable(reprise ${sources})
-target_link_libraries(reprise PRIVATE reprise_command_line reprise_debug reprise_report
-                                      reprise_guest_images)
+target_link_libraries(reprise PRIVATE reprise_command_line reprise_workspace)
 add_dependencies(reprise agents)
 
 # `reprise auto` and `reprise campaign` become this program. The emulated host loads `reprise` with

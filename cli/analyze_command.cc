@@ -1,6 +1,7 @@
 #include "base/error.h"
-#include "cli/analysis/analysis.h"
 #include "cli/commands.h"
+#include "cli/shared_arguments.h"
+#include "workspace/analysis/analysis.h"
 
 namespace reprise {
 namespace {
@@ -38,7 +39,7 @@ Command analyze_command() {
        {"--no-coverage", &options.no_coverage, "Do not measure coverage"},
        accel_argument(options.accel)},
       [arguments] { return run_analyze(*arguments); }};
-  options.report.declare(command);
+  add_report_arguments(command, options.report);
   return command;
 }
 

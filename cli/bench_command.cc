@@ -5,15 +5,16 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "cli/accel.h"
-#include "cli/bench/increments.h"
-#include "cli/bench/loadvm.h"
-#include "cli/bench/tables.h"
-#include "cli/bench/workload.h"
+#include "cli/bench_tables.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "executor/reset_cost.h"
 #include "hypervisor/ram.h"
+#include "workspace/accel.h"
+#include "workspace/bench/increments.h"
+#include "workspace/bench/loadvm.h"
+#include "workspace/bench/workload.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

@@ -5,10 +5,11 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "fuzzer/corpus/distill.h"
 #include "fuzzer/corpus/seeds.h"
-#include "fuzzer/protocols/conversation_model.h"
+#include "fuzzer/mutators/conversation_model.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

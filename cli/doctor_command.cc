@@ -2,11 +2,12 @@
 #include <memory>
 
 #include "base/log.h"
-#include "cli/accel.h"
 #include "cli/commands.h"
-#include "cli/doctor/check.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "triage/finding_json.h"
+#include "workspace/accel.h"
+#include "workspace/doctor/check.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

@@ -5,23 +5,24 @@
 #include "base/debug_log.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "cli/analysis/analysis.h"
-#include "cli/analysis/fuzzed_target.h"
-#include "cli/analysis/repeat_check.h"
-#include "cli/analysis/run_start.h"
 #include "cli/commands.h"
 #include "cli/foreign_arguments.h"
 #include "cli/fuzz_supervisor.h"
-#include "cli/program_strings.h"
-#include "cli/run_costs_text.h"
-#include "cli/session.h"
-#include "cli/watched_blocks.h"
+#include "cli/shared_arguments.h"
 #include "executor/engine.h"
 #include "fuzzer/mutators/dictionary.h"
 #include "report/json_files.h"
 #include "snapshot/snapshot_file.h"
 #include "triage/damaged_findings.h"
 #include "triage/finding_runner.h"
+#include "workspace/analysis/analysis.h"
+#include "workspace/analysis/fuzzed_target.h"
+#include "workspace/analysis/repeat_check.h"
+#include "workspace/analysis/run_start.h"
+#include "workspace/program_strings.h"
+#include "workspace/run_costs_text.h"
+#include "workspace/session.h"
+#include "workspace/watched_blocks.h"
 
 namespace reprise {
 namespace {
@@ -246,7 +247,7 @@ Command fuzz_command() {
   command.translate = [arguments](const Words& words) {
     return translate_fuzz_arguments(words, arguments->target_flags);
   };
-  arguments->report.declare(command);
+  add_report_arguments(command, arguments->report);
   return command;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/analysis/search_audit.h"
-#include "cli/stop_signals.h"
 #include "fuzzer/fuzzer.h"
 #include "fuzzer/statistics_files.h"
+#include "workspace/analysis/search_audit.h"
+#include "workspace/stop_signals.h"
 
 namespace reprise {
 

@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "triage/finding_runner.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

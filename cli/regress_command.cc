@@ -2,15 +2,16 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "cli/analysis/fuzzed_target.h"
-#include "cli/analysis/regressions.h"
 #include "cli/commands.h"
-#include "cli/run_output.h"
+#include "cli/shared_arguments.h"
 #include "report/json_files.h"
 #include "report/phrases.h"
 #include "report/progress.h"
 #include "triage/finding_json.h"
 #include "triage/finding_runner.h"
+#include "workspace/analysis/fuzzed_target.h"
+#include "workspace/analysis/regressions.h"
+#include "workspace/run_output.h"
 
 namespace reprise {
 namespace {

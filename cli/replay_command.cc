@@ -4,8 +4,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/run_output.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "debug/gdb_stub.h"
 #include "debug/instruction_trace.h"
 #include "triage/block_trace.h"
@@ -13,6 +12,8 @@
 #include "triage/finding_runner.h"
 #include "triage/stored_finding.h"
 #include "triage/timeline.h"
+#include "workspace/run_output.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

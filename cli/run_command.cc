@@ -5,13 +5,14 @@
 #include "base/log.h"
 #include "base/user_file.h"
 #include "cli/commands.h"
-#include "cli/run_output.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "fuzzer/corpus/seeds.h"
-#include "fuzzer/protocols/conversation_model.h"
-#include "fuzzer/protocols/packet_capture.h"
+#include "fuzzer/mutators/conversation_model.h"
+#include "protocols/models/packet_capture.h"
 #include "triage/divergence.h"
 #include "triage/stored_finding.h"
+#include "workspace/run_output.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

@@ -5,8 +5,9 @@
 #include "base/log.h"
 #include "base/unfinished.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/shared_arguments.h"
 #include "snapshot/snapshot_file.h"
+#include "workspace/session.h"
 
 namespace reprise {
 namespace {

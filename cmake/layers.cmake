@@ -1,9 +1,12 @@
-# One static library, reprise_FOLDER, from every source below FOLDER.
+# One static library, reprise_FOLDER, from every source below FOLDER but those in the subfolder that
+# follows WITHOUT. The other arguments are what it links.
 function(reprise_layer folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/campaign/source/indexer/")
-  add_library(reprise_${folder} STATIC ${sources})
-  target_link_libraries(reprise_${folder} PUBLIC ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" WITHOUT "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "^${folder}/${layer_WITHOUT}/")
+  string(REPLACE / _ library reprise_${folder})
+  add_library(${library} STATIC ${sources})
+  target_link_libraries(${library} PUBLIC ${layer_UNPARSED_ARGUMENTS})
 endfunction()
 
 # One static library from each FOLDER/NAME.proto, which is included as "FOLDER/NAME.pb.h".

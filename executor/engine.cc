@@ -1,9 +1,9 @@
 #include "executor/engine.h"
 
 #include "base/error.h"
-#include "executor/engine_link.h"
-#include "executor/engine_server.h"
-#include "executor/packed_runs.h"
+#include "executor/remote/engine_link.h"
+#include "executor/remote/engine_server.h"
+#include "executor/remote/packed_runs.h"
 #include "model/codec.h"
 #include "snapshot/cpu_codec.h"
 

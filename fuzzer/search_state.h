@@ -11,11 +11,11 @@
 #include "fuzzer/mutators/comparison_solver.h"
 #include "fuzzer/mutators/custom_mutator.h"
 #include "fuzzer/mutators/input_mutator.h"
-#include "fuzzer/protocols/detours.h"
 #include "fuzzer/schedules/schedule_pool.h"
 #include "fuzzer/schedules/schedule_share.h"
 #include "fuzzer/schedules/survey.h"
 #include "fuzzer/trial.h"
+#include "protocols/models/detours.h"
 
 namespace reprise {
 

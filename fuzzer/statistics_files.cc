@@ -10,8 +10,8 @@
 #include <ctime>
 
 #include "agents/abi/abi.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

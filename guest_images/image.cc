@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agents/abi/conversation/input_spec.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
@@ -18,6 +17,7 @@
 #include "guest_images/registries/programs.h"
 #include "guest_images/toolchain/cached_build.h"
 #include "model/input_table.h"
+#include "protocols/input_spec.h"
 
 namespace reprise {
 namespace {

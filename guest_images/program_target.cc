@@ -1,11 +1,11 @@
 #include "guest_images/program_target.h"
 
-#include "agents/abi/conversation/json.h"
-#include "agents/abi/conversation/text.h"
 #include "base/text.h"
 #include "guest_images/contents/instrumented.h"
 #include "guest_images/manifest/libfuzzer_options.h"
 #include "model/shell_words.h"
+#include "protocols/json.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -1,10 +1,10 @@
 #include "model/input_table.h"
 
-#include "agents/abi/conversation/conversation.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/user_file.h"
 #include "model/schema_document.h"
+#include "protocols/conversation.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -7,13 +7,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "agents/abi/conversation/json.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/user_file.h"
 #include "model/swagger.h"
+#include "protocols/json.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -1,7 +1,7 @@
 #include "model/traceback_formats.h"
 
-#include "agents/abi/conversation/text.h"
 #include "base/text.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "agents/abi/conversation/json.h"
 #include "base/text.h"
 #include "model/traceback_formats.h"
+#include "protocols/json.h"
 
 namespace reprise {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "agents/abi/conversation/text.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

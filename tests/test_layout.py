@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 ORDER = [
     "base",
+    "protocols",
     "agents",
     "model",
     "binary",
@@ -21,12 +22,15 @@ ORDER = [
     "triage",
     "report",
     "debug",
+    "workspace",
+    "autoharness",
     "campaign",
     "cli",
 ]
 RANK = {folder: rank for rank, folder in enumerate(ORDER)}
 NOT_PRODUCT = {"benchmarks", "harnesses", "tests"}
 BEHIND_EXECUTOR = {"hypervisor", "snapshot", "guest_images", "executor"}
+BESIDE_ENGINE = {"base", "protocols", "model", "autoharness"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -45,7 +49,7 @@ def objection(source: str, header: str) -> str | None:
         return f"{used} does not come before {user}"
     if used == "agents" and not header.startswith("agents/abi/"):
         return "the host includes agents/abi only"
-    if user == "campaign" and used not in {"base", "model"}:
+    if user in {"autoharness", "campaign"} and used not in BESIDE_ENGINE:
         return "a campaign runs the engine as a child process"
     if user == "fuzzer" and used in BEHIND_EXECUTOR:
         return "the fuzzer sees only the Executor interface"
@@ -72,6 +76,10 @@ def test_includes_point_only_to_earlier_folders():
     assert violations(ROOT) == []
 
 
+def test_the_abi_is_headers_only():
+    assert {path.suffix for path in (ROOT / "agents/abi").iterdir()} == {".h"}
+
+
 def test_every_folder_of_the_product_has_a_place_in_the_order():
     layers = re.findall(r"^reprise_layer\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
     assert layers
@@ -87,6 +95,9 @@ def test_every_folder_of_the_product_has_a_place_in_the_order():
         ("model/codec.cc", '"tests/fake.h"'),
         ("executor/run.cc", '"agents/runtime/runtime.h"'),
         ("fuzzer/corpus/queue.cc", '"executor/engine.h"'),
+        ("workspace/session.cc", '"cli/command.h"'),
+        ("autoharness/tree.cc", '"workspace/session.h"'),
+        ("protocols/models/values.cc", '"fuzzer/search.h"'),
         ("snapshot/capture.cc", "<linux/kvm.h>"),
     ],
 )

@@ -12,8 +12,8 @@
 
 #include <functional>
 
-#include "fuzzer/protocols/script_grammar.h"
 #include "model/executor.h"
+#include "protocols/models/script_grammar.h"
 #include "triage/diagnosis.h"
 
 namespace reprise {

@@ -1,7 +1,7 @@
 #include "triage/finding_runner.h"
 
-#include "fuzzer/protocols/conversation_model.h"
-#include "fuzzer/protocols/script_model.h"
+#include "fuzzer/mutators/conversation_model.h"
+#include "fuzzer/mutators/script_model.h"
 #include "model/input_table.h"
 #include "triage/fault_identity.h"
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "fuzzer/mutators/input_model.h"
+#include "protocols/models/input_model.h"
 #include "triage/minimizer.h"
 #include "triage/recheck.h"
 #include "triage/stored_finding.h"

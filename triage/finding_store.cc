@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/sync.h"
 #include "base/unfinished.h"
-#include "fuzzer/protocols/script_model.h"
+#include "fuzzer/mutators/script_model.h"
 #include "model/input_table.h"
 #include "triage/blame.h"
 #include "triage/damaged_findings.h"

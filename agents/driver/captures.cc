@@ -1,9 +1,9 @@
 #include "agents/driver/captures.h"
 
 #include "agents/abi/abi.h"
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/text.h"
 #include "agents/driver/replies.h"
+#include "protocols/http_message.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

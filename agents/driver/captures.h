@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agents/abi/conversation/input_spec.h"
+#include "protocols/input_spec.h"
 
 namespace reprise {
 

@@ -11,11 +11,11 @@
 #include <climits>
 #include <cstring>
 
-#include "agents/abi/conversation/text.h"
 #include "agents/abi/shared.h"
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/guest_files.h"
 #include "base/error.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 
-#include "agents/abi/conversation/input_spec.h"
 #include "agents/driver/command.h"
 #include "agents/driver/tls.h"
+#include "protocols/input_spec.h"
 
 namespace reprise {
 

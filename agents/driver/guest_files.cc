@@ -10,8 +10,8 @@
 #include <memory>
 #include <vector>
 
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

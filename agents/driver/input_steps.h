@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agents/abi/conversation/conversation.h"
+#include "protocols/conversation.h"
 
 namespace reprise {
 

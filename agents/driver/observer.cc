@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/text.h"
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/replies.h"
 #include "base/hash.h"
+#include "protocols/http_message.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/text.h"
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/input_steps.h"
 #include "agents/driver/replies.h"
 #include "base/error.h"
+#include "protocols/http_message.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -3,9 +3,9 @@
 #include <array>
 #include <list>
 
-#include "agents/abi/conversation/conversation.h"
 #include "agents/driver/endpoint.h"
 #include "agents/driver/observer.h"
+#include "protocols/conversation.h"
 
 namespace reprise {
 

@@ -1,7 +1,7 @@
 #include "agents/driver/replies.h"
 
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/text.h"
+#include "protocols/http_message.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -2,7 +2,7 @@
 // connection since the last message was answered, without any length prefix.
 #pragma once
 
-#include "agents/abi/conversation/input_spec.h"
+#include "protocols/input_spec.h"
 
 namespace reprise {
 

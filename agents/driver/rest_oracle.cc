@@ -1,9 +1,9 @@
 #include "agents/driver/rest_oracle.h"
 
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/schema_check.h"
-#include "agents/abi/conversation/text.h"
 #include "agents/driver/replies.h"
+#include "protocols/http_message.h"
+#include "protocols/schema_check.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agents/abi/conversation/input_spec.h"
-#include "agents/abi/conversation/rest_api.h"
+#include "protocols/input_spec.h"
+#include "protocols/rest_api.h"
 
 namespace reprise {
 

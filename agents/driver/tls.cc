@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <array>
 
-#include "agents/abi/conversation/text.h"
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/guest_files.h"
 #include "base/error.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "agents/abi/conversation/input_spec.h"
 #include "agents/driver/link.h"
+#include "protocols/input_spec.h"
 
 namespace reprise {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agents/abi/conversation/json.h"
+#include "protocols/json.h"
 
 namespace reprise::outside {
 

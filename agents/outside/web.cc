@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "agents/abi/conversation/text.h"
+#include "protocols/text.h"
 
 namespace reprise::outside {
 namespace {

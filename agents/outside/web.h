@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "agents/abi/conversation/json.h"
+#include "protocols/json.h"
 
 namespace reprise::outside {
 

@@ -1,7 +1,7 @@
 // The analysis agent: ranks a repository's functions, with reasons.
 
+#include "autoharness/steps.h"
 #include "campaign/agents/project_folder.h"
-#include "campaign/source/steps.h"
 
 namespace reprise::campaign {
 

@@ -1,7 +1,7 @@
 // The build agent: makes a target of each harness.
 
+#include "autoharness/steps.h"
 #include "campaign/agents/project_folder.h"
-#include "campaign/source/steps.h"
 
 namespace reprise::campaign {
 

@@ -1,7 +1,7 @@
 // The harness agent: finds a repository's own harnesses, and writes and tries more.
 
+#include "autoharness/steps.h"
 #include "campaign/agents/project_folder.h"
-#include "campaign/source/steps.h"
 
 namespace reprise::campaign {
 

@@ -1,10 +1,10 @@
 // The repository agent: clones or updates a repository, at a commit.
 
+#include "autoharness/steps.h"
 #include "base/resources.h"
 #include "campaign/agents/engine_command.h"
 #include "campaign/agents/project_folder.h"
 #include "campaign/digests.h"
-#include "campaign/source/steps.h"
 
 namespace reprise::campaign {
 

@@ -1,9 +1,9 @@
 // The strategy agent: gives each target its seeds and dictionary, and shares out the time.
 
+#include "autoharness/steps.h"
 #include "campaign/agents/allotment.h"
 #include "campaign/agents/project_folder.h"
 #include "campaign/agents/target_files.h"
-#include "campaign/source/steps.h"
 
 namespace reprise::campaign {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <hiredis/hiredis.h>
 
+#include "base/http/loopback.h"
 #include "base/text.h"
-#include "campaign/net/loopback.h"
 #include "campaign/patience.h"
 
 namespace reprise::campaign {

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
+#include "base/http/loopback.h"
 #include "campaign/database/database.h"
-#include "campaign/net/loopback.h"
 
 namespace reprise::campaign {
 namespace {

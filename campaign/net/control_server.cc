@@ -4,10 +4,10 @@
 
 #include <future>
 
+#include "base/http/loopback.h"
 #include "base/log.h"
 #include "campaign/agents/target_files.h"
 #include "campaign/digests.h"
-#include "campaign/net/loopback.h"
 #include "campaign/triggers.h"
 #include "campaign/views/json_parts.h"
 #include "campaign/views/status.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/http/http_client.h"
 #include "base/log.h"
 #include "campaign/digests.h"
-#include "campaign/net/http_client.h"
 #include "campaign/patience.h"
 #include "campaign/store/store.h"
 

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/http/loopback.h"
 #include "base/log.h"
-#include "campaign/net/loopback.h"
 #include "campaign/trackers/rest_client.h"
 #include "campaign/trackers/tracker_api.h"
 

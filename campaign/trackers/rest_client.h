@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "campaign/net/http_client.h"
+#include "base/http/http_client.h"
 #include "campaign/trackers/issue_tracker.h"
 
 namespace reprise {

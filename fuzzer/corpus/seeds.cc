@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/user_file.h"
-#include "fuzzer/protocols/packet_capture.h"
+#include "protocols/models/packet_capture.h"
 
 namespace reprise {
 namespace {

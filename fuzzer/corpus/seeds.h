@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fuzzer/corpus/output_folder.h"
-#include "fuzzer/mutators/input_model.h"
+#include "protocols/models/input_model.h"
 
 namespace reprise {
 

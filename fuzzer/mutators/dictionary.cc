@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/user_file.h"
 #include "fuzzer/corpus/seeds.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

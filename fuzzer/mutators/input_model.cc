@@ -1,4 +1,4 @@
-#include "fuzzer/mutators/input_model.h"
+#include "protocols/models/input_model.h"
 
 #include <algorithm>
 

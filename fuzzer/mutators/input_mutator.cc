@@ -1,6 +1,6 @@
 #include "fuzzer/mutators/input_mutator.h"
 
-#include "agents/abi/conversation/text.h"
+#include "protocols/text.h"
 
 namespace reprise {
 

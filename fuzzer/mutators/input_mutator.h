@@ -4,8 +4,8 @@
 
 #include "fuzzer/mutators/edit_traits.h"
 #include "fuzzer/mutators/havoc.h"
-#include "fuzzer/mutators/input_model.h"
 #include "fuzzer/mutators/length_field.h"
+#include "protocols/models/input_model.h"
 
 namespace reprise {
 

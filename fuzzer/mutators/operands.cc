@@ -3,8 +3,8 @@
 #include <bit>
 #include <charconv>
 
-#include "agents/abi/conversation/text.h"
 #include "base/hash.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agents/abi/conversation/text.h"
 #include "fuzzer/sequences/weighted_pick.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

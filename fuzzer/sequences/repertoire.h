@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/rng.h"
-#include "fuzzer/mutators/input_model.h"
+#include "protocols/models/input_model.h"
 
 namespace reprise {
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "agents/abi/conversation/text.h"
 #include "base/text.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/user_file.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <charconv>
 
-#include "agents/abi/conversation/input_keys.h"
 #include "base/error.h"
 #include "base/user_file.h"
 #include "guest_images/manifest/extension.h"
 #include "guest_images/manifest/outside.h"
 #include "guest_images/manifest/variants.h"
 #include "model/one_vcpu.h"
+#include "protocols/input_keys.h"
 
 namespace reprise {
 namespace {

@@ -7,10 +7,10 @@
 #include <regex>
 #include <set>
 
-#include "agents/abi/conversation/json.h"
 #include "agents/abi/outside.h"
 #include "base/resources.h"
 #include "base/text.h"
+#include "protocols/json.h"
 
 namespace reprise {
 namespace {

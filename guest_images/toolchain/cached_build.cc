@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/folder_index.h"
 #include "base/hash.h"
@@ -14,6 +13,7 @@
 #include "guest_images/toolchain/cargo.h"
 #include "guest_images/toolchain/compiler.h"
 #include "model/words.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

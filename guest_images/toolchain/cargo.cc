@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agents/abi/conversation/json.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -13,6 +12,7 @@
 #include "base/text.h"
 #include "guest_images/toolchain/rust_hooks.h"
 #include "model/words.h"
+#include "protocols/json.h"
 
 namespace reprise {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agents/abi/conversation/json.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "base/user_file.h"
+#include "protocols/json.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

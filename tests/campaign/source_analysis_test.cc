@@ -1,6 +1,6 @@
-#include "campaign/source/analysis/program.h"
-#include "campaign/source/build/compiler_calls.h"
-#include "campaign/source/material/seeds.h"
+#include "autoharness/analysis/program.h"
+#include "autoharness/build/compiler_calls.h"
+#include "autoharness/material/seeds.h"
 #include "tests/campaign/source_repository.h"
 
 namespace reprise::source {

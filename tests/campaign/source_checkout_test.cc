@@ -1,4 +1,4 @@
-#include "campaign/source/material/seeds.h"
+#include "autoharness/material/seeds.h"
 #include "tests/campaign/source_repository.h"
 
 namespace reprise::source {

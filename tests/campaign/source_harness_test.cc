@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "campaign/source/build/sandbox.h"
-#include "campaign/source/json.h"
+#include "autoharness/build/sandbox.h"
+#include "autoharness/json.h"
 #include "tests/campaign/source_repository.h"
 
 namespace reprise::source {

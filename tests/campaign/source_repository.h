@@ -6,10 +6,10 @@
 #include <map>
 #include <optional>
 
+#include "autoharness/steps.h"
+#include "autoharness/tree.h"
 #include "base/error.h"
 #include "base/subprocess.h"
-#include "campaign/source/steps.h"
-#include "campaign/source/tree.h"
 
 namespace reprise::source {
 

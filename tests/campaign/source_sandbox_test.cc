@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
-#include "campaign/source/build/sandbox.h"
+#include "autoharness/build/sandbox.h"
 #include "tests/campaign/source_repository.h"
 
 namespace reprise::source {

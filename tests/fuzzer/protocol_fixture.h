@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "agents/abi/conversation/conversation.h"
-#include "fuzzer/protocols/message_model.h"
+#include "protocols/conversation.h"
+#include "protocols/models/message_model.h"
 
 namespace reprise {
 

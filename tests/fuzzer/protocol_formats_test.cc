@@ -2,13 +2,13 @@
 
 #include <rapidcheck.h>
 
-#include "agents/abi/conversation/http_message.h"
-#include "agents/abi/conversation/rest_api.h"
-#include "agents/abi/conversation/schema_check.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
 #include "model/input_table.h"
 #include "model/tracebacks.h"
+#include "protocols/http_message.h"
+#include "protocols/rest_api.h"
+#include "protocols/schema_check.h"
+#include "protocols/text.h"
 #include "tests/fuzzer/protocol_fixture.h"
 
 namespace reprise {

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "agents/abi/conversation/schema_check.h"
-#include "agents/abi/conversation/text.h"
 #include "base/error.h"
-#include "fuzzer/protocols/conversation_model.h"
-#include "fuzzer/protocols/document.h"
-#include "fuzzer/protocols/rest_requests.h"
+#include "fuzzer/mutators/conversation_model.h"
 #include "model/swagger.h"
+#include "protocols/models/document.h"
+#include "protocols/models/rest_requests.h"
+#include "protocols/schema_check.h"
+#include "protocols/text.h"
 #include "tests/fuzzer/protocol_fixture.h"
 
 namespace reprise {

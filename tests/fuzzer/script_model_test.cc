@@ -1,9 +1,9 @@
-#include "fuzzer/protocols/script_model.h"
+#include "fuzzer/mutators/script_model.h"
 
 #include <set>
 
 #include "base/error.h"
-#include "fuzzer/protocols/script_grammar.h"
+#include "protocols/models/script_grammar.h"
 #include "tests/fuzzer/protocol_fixture.h"
 
 namespace reprise {

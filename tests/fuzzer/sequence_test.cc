@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "fuzzer/protocols/conversation_model.h"
-#include "fuzzer/protocols/transcript.h"
+#include "fuzzer/mutators/conversation_model.h"
+#include "protocols/models/transcript.h"
 #include "tests/fuzzer/puzzle_executor.h"
 
 namespace reprise {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "agents/abi/conversation/json.h"
+#include "protocols/json.h"
 
 namespace reprise {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "agents/abi/conversation/schema_check.h"
-#include "agents/abi/conversation/text.h"
 #include "base/hex.h"
 #include "base/subprocess.h"
 #include "fuzzer/mutators/dictionary.h"
-#include "fuzzer/protocols/schema.h"
 #include "guest_images/contents/archives.h"
 #include "guest_images/contents/content_budget.h"
 #include "guest_images/manifest/manifest.h"
 #include "model/schema_document.h"
+#include "protocols/models/schema.h"
+#include "protocols/schema_check.h"
+#include "protocols/text.h"
 #include "report/json_files.h"
 #include "snapshot/snapshot_file.h"
 #include "tests/guest_images/scratch_folder.h"

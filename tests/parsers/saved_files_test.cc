@@ -2,16 +2,16 @@
 
 #include <sys/stat.h>
 
-#include "agents/abi/conversation/conversation.h"
-#include "agents/abi/conversation/text.h"
 #include "base/subprocess.h"
 #include "fuzzer/corpus/seeds.h"
+#include "fuzzer/mutators/conversation_model.h"
 #include "fuzzer/mutators/dictionary.h"
-#include "fuzzer/protocols/conversation_model.h"
 #include "guest_images/contents/archives.h"
 #include "guest_images/manifest/manifest.h"
 #include "model/input_table.h"
 #include "model/schema_document.h"
+#include "protocols/conversation.h"
+#include "protocols/text.h"
 #include "tests/guest_images/scratch_folder.h"
 
 namespace reprise {

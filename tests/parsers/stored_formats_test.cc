@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "agents/abi/conversation/conversation.h"
 #include "fuzzer/corpus/output_folder.h"
 #include "hypervisor/guest_memory.h"
 #include "model/stack_text.h"
+#include "protocols/conversation.h"
 #include "report/json_files.h"
 #include "report/progress.h"
 #include "snapshot/snapshot_file.h"

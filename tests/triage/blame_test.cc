@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "fuzzer/protocols/detours.h"
+#include "protocols/models/detours.h"
 #include "tests/triage/failing_runs.h"
 
 namespace reprise {

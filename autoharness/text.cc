@@ -1,0 +1,116 @@
+#include "autoharness/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/log.h"
+
+namespace reprise::source {
+
+Words split(std::string_view text, std::string_view separators) {
+  Words pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of(separators), text.size());
+    if (end > 0) pieces.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(const Words& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (&word != words.data()) text += separator;
+    text += word;
+  }
+  return text;
+}
+
+std::string shell_quoted(std::string_view word) {
+  return "'" + replaced(std::string(word), "'", "'\\''") + "'";
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  if (from.empty()) return text;
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+Words name_words(std::string_view name) {
+  const auto is_upper = [&](size_t i) { return name[i] >= 'A' && name[i] <= 'Z'; };
+  const auto is_lower = [&](size_t i) {
+    return i < name.size() && name[i] >= 'a' && name[i] <= 'z';
+  };
+  Words words(1);
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool is_letter = is_upper(i) || is_lower(i);
+    if (!is_letter || (is_upper(i) && i > 0 && (is_lower(i - 1) || is_lower(i + 1)))) {
+      words.emplace_back();
+    }
+    if (is_letter) words.back() += static_cast<char>(std::tolower(name[i]));
+  }
+  std::erase(words, "");
+  return words;
+}
+
+bool has_word(std::string_view name, Choices choices) {
+  return std::ranges::any_of(name_words(name),
+                             [&](const std::string& word) { return is_any_of(word, choices); });
+}
+
+std::string safe_name(std::string_view name) {
+  constexpr size_t kLongestName = 80;
+  std::string safe;
+  for (const char c : name) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_') {
+      safe += c;
+    } else if (!safe.empty() && !safe.ends_with('-')) {
+      safe += '-';
+    }
+  }
+  if (safe.ends_with('-')) safe.pop_back();
+  return safe.empty() ? "unnamed" : safe.substr(0, kLongestName);
+}
+
+std::string first_error(std::string_view output) {
+  constexpr size_t kLongestError = 300;
+  const Words lines = split(output, "\n");
+  const auto line = std::ranges::find_if(lines, [](const std::string& each) {
+    return has_text(each, "error:") || has_text(each, "undefined reference") ||
+           has_text(each, "Error ") || has_text(each, "cannot find");
+  });
+  if (lines.empty()) return "it printed nothing";
+  std::string text = line != lines.end() ? *line : lines.back();
+  if (text.ends_with(':') && line != lines.end() && line + 1 != lines.end()) text += line[1];
+  return printable(text.substr(0, kLongestError));
+}
+
+std::string unescaped(std::string_view literal) {
+  constexpr std::string_view kLetters = "abfnrtv";
+  constexpr std::string_view kControls = "\a\b\f\n\r\t\v";
+  std::string bytes;
+  for (size_t i = 0; i < literal.size(); ++i) {
+    if (literal[i] != '\\' || i + 1 == literal.size()) {
+      bytes += literal[i];
+      continue;
+    }
+    const char c = literal[++i];
+    const std::string_view digits = c == 'x' ? literal.substr(i + 1, 2) : literal.substr(i, 3);
+    unsigned value = 0;
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, c == 'x' ? 16 : 8);
+    if (error == std::errc()) {
+      bytes += static_cast<char>(value);
+      i = end - literal.data() - 1;
+    } else {
+      const size_t letter = kLetters.find(c);
+      bytes += letter == std::string_view::npos ? c : kControls[letter];
+    }
+  }
+  return bytes;
+}
+
+}  // namespace reprise::source

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "protocols/json.h"
+
+namespace reprise {
+
+/// How `value` breaks `schema`, such as "$.pets[].id is not of type integer"; empty if it does not.
+///
+/// The text depends on the schema alone, so it can name a finding. `root` resolves references.
+/// Where a keyword is not understood (pattern, format, not, if), the value passes.
+std::string schema_violation(const Json& value, const Json& schema, const Json& root);
+
+}  // namespace reprise

@@ -1,0 +1,70 @@
+#include "workspace/analysis/service_contact.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "model/input_table.h"
+#include "protocols/input_spec.h"
+
+namespace reprise {
+namespace {
+
+bool ran_service_code(const Outcome& outcome) {
+  return !outcome.new_blocks.empty() ||
+         std::ranges::any_of(outcome.features, [](Feature one) { return one < kFirstToldFeature; });
+}
+
+}  // namespace
+
+bool takes_conversations(const TargetSettings& target) {
+  return !target.input_spec.empty() && target.input_spec != kScriptInputSpec;
+}
+
+ServiceContact::ServiceContact(const TargetSettings& target) {
+  if (!takes_conversations(target)) return;
+  const InputSpec spec(target.input_spec);
+  // The driver has seen at the start that a command runs, and takes its input.
+  if (spec.table["command"]) return;
+  is_made_ = false;
+  is_http_ = spec.protocol == Protocol::http;
+  owes_replies_ = is_http_ || spec.protocol == Protocol::dns || spec.protocol == Protocol::smtp ||
+                  spec.protocol == Protocol::jsonrpc;
+}
+
+void ServiceContact::note(const Outcome& outcome) {
+  if (is_made_) return;
+  for (const std::string_view line : split_lines(outcome.output)) {
+    // "[driver] 0< REPLY" or "[driver] 0: EVENT", perhaps after a service's unfinished line.
+    const std::string_view entry = text_after(line, "[driver] ");
+    if (entry.size() < 3) continue;
+    if (entry[1] == '<') note_reply(entry.substr(3));
+    has_hung_up_ |= entry.substr(1) == ": closed";
+  }
+  const bool is_silent_by_design = !owes_replies_ && !has_spoken_tls_ && ran_service_code(outcome);
+  is_made_ |= is_silent_by_design || outcome.is_finding();
+}
+
+void ServiceContact::note_reply(std::string_view reply) {
+  if (starts_with_any(reply, {"\\x15\\x03", "\\x16\\x03"})) {
+    has_spoken_tls_ = true;
+    return;
+  }
+  const std::string_view status = text_after(reply, " ").substr(0, 3);
+  if (!is_http_ || (reply.starts_with("HTTP/") && !is_any_of(status, {"400", "401", "407"}))) {
+    is_made_ = true;
+  } else if (refusal_.empty() || status != "400") {
+    refusal_ = reply;
+  }
+}
+
+std::string ServiceContact::shortfall() const {
+  if (has_spoken_tls_)
+    return "the service answered only in TLS, so no request reached it; set tls = true under "
+           "[input]";
+  if (!refusal_.empty())
+    return fmt::format("the service refused every request, as with '{}'", printable(refusal_));
+  return has_hung_up_
+             ? "the service hung up on every request without a reply; it may want TLS (tls = true)"
+             : "the service never answered a request";
+}
+
+}  // namespace reprise
