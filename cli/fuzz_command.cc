@@ -145,6 +145,8 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
   if (target.input_spec.empty()) options.custom_mutator = find_custom_mutator(session.executor());
   options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot(),
                                              /*with_numbers=*/model == nullptr);
+  options.watches_programs =
+      std::ranges::any_of(session.watch_blocks(), &CodeBlocks::runs_by_itself);
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);

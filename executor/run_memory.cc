@@ -115,6 +115,13 @@ std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_si
   return boundaries;
 }
 
+uint32_t read_last_boundary(const GuestMemory& memory) {
+  const auto count = memory.read<uint32_t>(REPRISE_IN_CONTROL(report.boundary_count));
+  if (count == 0) return 0;
+  const size_t last = std::min<size_t>(count, REPRISE_MAX_BOUNDARIES) - 1;
+  return memory.read<uint32_t>(REPRISE_IN_CONTROL(boundaries) + last * sizeof(uint32_t));
+}
+
 std::vector<Comparison> read_comparisons(const GuestMemory& memory) {
   std::vector<Comparison> comparisons = array_from<Comparison>(
       counted_array<Comparison>(memory, REPRISE_IN_SHARED(header.comparison_count),

@@ -20,6 +20,8 @@ std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_si
 std::vector<Feature> read_features(const GuestMemory& memory);
 /// Takes the harness's remarks, if it left any, from the front of `outcome.features`.
 void take_remarks(Outcome& outcome);
+/// Of the run under way, or 0. It may lie beyond the input.
+uint32_t read_last_boundary(const GuestMemory& memory);
 std::vector<Comparison> read_comparisons(const GuestMemory& memory);
 /// The reply to RunOptions::mutate, if one came.
 ByteView read_mutants(const GuestMemory& memory);

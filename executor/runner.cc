@@ -72,7 +72,7 @@ Stop Runner::resume() {
   while (true) {
     const Stop stop = guest_.resume([this] { resetter_.keep_room_in_ring(); });
     if (blocks_.retire(stop, outcome_.new_blocks)) {
-      note_block_offset();
+      outcome_.new_block_offsets.resize(outcome_.new_blocks.size(), read_last_boundary(memory_));
       continue;
     }
     if (stop.is(REPRISE_STOP_LOG_FULL)) {
@@ -91,13 +91,6 @@ Stop Runner::run_to_end() {
   Stop stop = resume();
   while (stop.is(REPRISE_STOP_BREAKPOINT)) stop = resume();  // A `hlt` of the program's own.
   return stop;
-}
-
-void Runner::note_block_offset() {
-  const std::vector<uint32_t> passed = read_boundaries(memory_, REPRISE_MAX_INPUT_BYTES);
-  const uint32_t offset = passed.empty() ? 0 : passed.back();
-  std::vector<uint32_t>& offsets = outcome_.new_block_offsets;
-  if (offsets.empty() || offsets.back() < offset) offsets.push_back(offset);
 }
 
 void Runner::take_events() {

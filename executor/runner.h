@@ -51,7 +51,6 @@ class Runner {
 
  private:
   void start(const RunOptions& options);
-  void note_block_offset();
   void take_events();
   void take_moment(const reprise_report& report);
 

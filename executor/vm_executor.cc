@@ -83,12 +83,10 @@ void VmExecutor::check_for_leak(const Testcase& testcase, const RunOptions& opti
   runner_.begin(testcase, options);
   order_leak_check(runner_.guest().memory());
   Outcome checked = runner_.conclude(runner_.run_to_end(), testcase, options);
-  outcome.new_blocks.insert(outcome.new_blocks.end(), checked.new_blocks.begin(),
-                            checked.new_blocks.end());
   // The check itself fails in a harness that has entered a sandbox.
-  if (checked.verdict != Verdict::memory || checked.cause != Cause::signal) return;
-  checked.new_blocks = std::move(outcome.new_blocks);
-  outcome = std::move(checked);
+  if (checked.verdict == Verdict::memory && checked.cause == Cause::signal)
+    std::swap(outcome, checked);
+  outcome.add_blocks_of(checked);
 }
 
 bool VmExecutor::continues_prefix(const Testcase& testcase, const RunOptions& options) const {
@@ -117,8 +115,7 @@ Outcome VmExecutor::run_ending(const Testcase& testcase, const RunOptions& optio
   // A finding must not rest on the harness having kept its promise. One that knows it has not ends
   // the run with REPRISE_STOP_RESTART, and comes here too.
   Outcome whole = run_from_root(testcase, options);
-  whole.new_blocks.insert(whole.new_blocks.end(), ending.new_blocks.begin(),
-                          ending.new_blocks.end());
+  whole.add_blocks_of(ending);
   return whole;
 }
 

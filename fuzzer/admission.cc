@@ -2,19 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <charconv>
 
 namespace reprise {
 namespace {
 
 constexpr ptrdiff_t kMaxSweptWords = 12;
-/// Beyond these, at most every third entry is kept for its replies alone.
-constexpr size_t kFreeReplyEntries = 48;
 
-// What each kind of progress is worth to the stage and the edits that made it.
-constexpr double kNewCounterReward = 1;
-constexpr double kNewHitCountReward = 0.1;
+// What a new interleaving is worth to the stage that made it.
 constexpr double kHandoverReward = 0.1;
 constexpr double kSequenceReward = 0.01;
 
@@ -66,10 +61,10 @@ Admission::Admission(SearchState& search, const OutputFolder& folder)
 }
 
 void Admission::take_entry(const Run& run) {
-  const auto& [trial, testcase, outcome, new_blocks, has_comparisons] = run;
+  const auto& [trial, testcase, outcome, tally, has_comparisons] = run;
   EntryId id = trial.parent;
   if (trial.purpose == Purpose::seed || (trial.purpose == Purpose::load && corpus_[id].is_seed)) {
-    blocks_from_seeds_ += new_blocks;
+    blocks_from_seeds_ += tally.new_blocks;
   }
   if (outcome.verdict != Verdict::ok) return;
   if (trial.purpose == Purpose::study) {
@@ -83,53 +78,35 @@ void Admission::take_entry(const Run& run) {
       id = admit({.testcase = testcase, .is_seed = true, .is_rejected = outcome.is_rejected},
                  "orig:" + plain_name(search_.options.seeds[trial.tag].name));
     }
-    corpus_[id].found_counter = corpus_.coverage().add_run(outcome.features, id).new_counters > 0;
     corpus_.measure(id, outcome);
-    note_entry(corpus_[id]);
     search_.logging.grant(kLogsForNewCode);
   }
-  corpus_[id].found_block |= new_blocks > 0;
+  if (tally.new_in) corpus_.enrol(id, *tally.new_in);
+  if (trial.purpose != Purpose::study) note_entry(corpus_[id]);
   credit_blocks(corpus_[id], outcome);
   study(id, testcase, outcome);
 }
 
-/// For a run with new features. Those of replies could flood the corpus: any two in a row are one.
-bool Admission::has_room_for(const Run& run, const Coverage::Tally& tally) {
-  if (tally.new_code_counters > 0) return true;
-  if (run.trial.stage->traits().keeps_only_code) return false;
-  if (!search_.fuzzes_service()) return true;
-  if (reply_entries_ >= kFreeReplyEntries + corpus_.size() / 3) return false;
-  ++reply_entries_;
-  return true;
+bool Admission::is_worth_keeping(const Run& run) const {
+  if (!search_.options.feedback || !run.tally.new_in) return false;
+  const DomainId domain = *run.tally.new_in;
+  const bool is_progress = corpus_.coverage().traits(domain).is_progress;
+  return (is_progress || !run.trial.stage->traits().is_long) && corpus_.has_room_in(domain);
 }
 
 double Admission::take_mutant(const Run& run) {
-  const Outcome& outcome = run.outcome;
-  if (outcome.verdict != Verdict::ok) return 0;
-  const Coverage::Tally tally = corpus_.coverage().add_run(outcome.features, run.trial.parent);
-  const bool found_block = run.new_blocks > 0;
-  const bool came_nearer = search_.value_profile && !outcome.is_rejected &&
-                           search_.value_profile->add_run(outcome.comparisons);
+  if (run.outcome.verdict != Verdict::ok) return 0;
   // Without any entry there would be nothing to mutate.
   const bool is_needed = run.trial.parent == kNoEntry && search_.studies.empty();
-  if (!is_needed && !search_.options.feedback) return 0;
-  if (!is_needed && !found_block && !came_nearer &&
-      !(tally.new_features > 0 && has_room_for(run, tally))) {
-    return take_known_run(run, tally);
-  }
-  admit_find(run, {.testcase = run.testcase,
-                   .is_rejected = outcome.is_rejected,
-                   .found_counter = tally.new_counters > 0,
-                   .found_block = found_block,
-                   .came_nearer = came_nearer});
-  if (found_block) return kNewCounterReward * std::bit_width(outcome.new_blocks.size());
-  const bool found_counter = tally.new_counters > 0 && !corpus_.coverage().blocks_lead();
-  return found_counter ? kNewCounterReward : kNewHitCountReward;
+  if (!is_needed && !is_worth_keeping(run))
+    return search_.options.feedback ? take_known_run(run) : 0;
+  admit_find(run);
+  return run.tally.reward;
 }
 
 /// Its coverage is old, but its interleaving, its comparisons or its size may be of use.
-double Admission::take_known_run(const Run& run, const Coverage::Tally& tally) {
-  const auto& [trial, testcase, outcome, new_blocks, has_comparisons] = run;
+double Admission::take_known_run(const Run& run) {
+  const auto& [trial, testcase, outcome, tally, has_comparisons] = run;
   const bool changes_plan = trial.stage->traits().varies != Stage::Varies::input;
   const Interleavings::Novelty novelty = search_.interleavings.add_run(outcome.events);
   // Almost any change to the input makes a new sequence, so that says nothing.
@@ -147,8 +124,9 @@ double Admission::take_known_run(const Run& run, const Coverage::Tally& tally) {
   return shrunk ? trial.stage->traits().shrink_reward : 0;
 }
 
-void Admission::admit_find(const Run& run, Entry entry) {
-  const auto& [trial, testcase, outcome, new_blocks, has_comparisons] = run;
+void Admission::admit_find(const Run& run) {
+  const auto& [trial, testcase, outcome, tally, has_comparisons] = run;
+  Entry entry{.testcase = testcase, .is_rejected = outcome.is_rejected, .domain = tally.new_in};
   std::string origin = fmt::format("op:{}", trial.stage->traits().name);
   if (trial.parent != kNoEntry) {
     const Entry& parent = corpus_[trial.parent];
@@ -170,17 +148,17 @@ void Admission::admit_find(const Run& run, Entry entry) {
   note_entry(found);
   // One more turn of a loop that compares a word shows only as a hit count, and the chain goes on.
   const bool is_link = trial.stage->traits().is_link;
-  if (found.found_counter || is_link) {
-    search_.logging.grant(found.found_counter && is_link ? kLogsForFollowUpFind : kLogsForNewCode);
+  const bool is_progress = corpus_.is_progress(found);
+  if (is_progress || is_link) {
+    search_.logging.grant(is_progress && is_link ? kLogsForFollowUpFind : kLogsForNewCode);
   }
   // Uninstrumented code logs no comparisons, so a second run would only show those of a harness
   // that drives it, or that it repeats.
   const Study* parents = search_.studies.of(trial.parent);
-  const bool logs_none = (search_.fuzzes_service() && found.found_block) ||
-                         (corpus_.coverage().blocks_lead() && parents != nullptr &&
+  const bool logs_none = (search_.fuzzes_service() && tally.new_blocks > 0) ||
+                         (search_.options.watches_programs && parents != nullptr &&
                           parents->comparisons.sample.empty());
-  if (!corpus_.reaches_new_code(found) && !is_link && !found.has_events &&
-      found.parent != kNoEntry) {
+  if (!is_progress && !is_link && !found.has_events && found.parent != kNoEntry) {
     corpus_.make_selectable(id);
   } else if (has_comparisons || (logs_none && !search_.rng.one_in(16))) {
     study(id, found.testcase, outcome);
@@ -195,7 +173,7 @@ EntryId Admission::admit(Entry entry, std::string_view origin) {
     return corpus_.add(std::move(entry));
   }
   entry.name = fmt::format("id:{:06},{}", next_file_number_++, origin);
-  if (corpus_.reaches_new_code(entry)) {
+  if (corpus_.is_progress(entry)) {
     folder_.save(entry.name, entry.testcase);
   } else {
     unsaved_.insert(corpus_.size());
@@ -225,7 +203,7 @@ void Admission::note_entry(const Entry& entry) {
   search_.inputs.note_entry(input.size());
   if (entry.is_seed && has_records(input)) {
     learn_records(input, std::nullopt, search_.inputs.tokens(), search_.rng);
-  } else if (entry.found_counter) {
+  } else if (corpus_.traits_of(entry).is_progress) {
     learn_records(input, entry.focus, search_.inputs.tokens(), search_.rng);
   }
 }
@@ -234,7 +212,7 @@ bool Admission::shrink(EntryId id, const Testcase& smaller, const Outcome& outco
   Entry& entry = corpus_[id];
   const Bytes& old_input = entry.testcase.input;
   const size_t size = smaller.input.size();
-  if (!entry.may_shrink() || size >= old_input.size()) return false;
+  if (!corpus_.may_shrink(entry) || size >= old_input.size()) return false;
   if (Corpus::cost_ns(outcome.busy_ns) > Corpus::cost_ns(entry.busy_ns) * 5 / 4) return false;
 
   const size_t removed = old_input.size() - size;
@@ -260,7 +238,6 @@ void Admission::study(EntryId id, const Testcase& testcase, const Outcome& outco
     // The first look at new code is never held against the budget.
     if (corpus_[id].selectable) search_.logging.add_study(study.comparisons.sample.size());
     search_.inputs.tokens().learn(study.comparisons.sample, testcase.input, rng);
-    if (search_.value_profile) search_.value_profile->add_run(outcome.comparisons);
     if (!search_.mutates_bytes()) study.comparisons.replacements = {};
   }
   if (!outcome.events.empty())

@@ -13,7 +13,7 @@ class Admission {
     const Trial& trial;
     const Testcase& testcase;
     const Outcome& outcome;
-    size_t new_blocks;  ///< Those that no other worker has reported.
+    const Coverage::Tally& tally;
     bool has_comparisons;
   };
 
@@ -33,9 +33,9 @@ class Admission {
   void report(Statistics& statistics) const;
 
  private:
-  bool has_room_for(const Run& run, const Coverage::Tally& tally);
-  double take_known_run(const Run& run, const Coverage::Tally& tally);
-  void admit_find(const Run& run, Entry entry);
+  bool is_worth_keeping(const Run& run) const;
+  double take_known_run(const Run& run);
+  void admit_find(const Run& run);
   EntryId admit(Entry entry, std::string_view origin);
   void credit_blocks(Entry& entry, const Outcome& outcome);
   void note_entry(const Entry& entry);
@@ -50,7 +50,6 @@ class Admission {
 
   size_t found_entries_ = 0;
   size_t rejected_entries_ = 0;
-  size_t reply_entries_ = 0;  ///< Those kept for a service's replies alone.
   size_t blocks_from_seeds_ = 0;
   size_t reruns_ = 0;
   size_t variable_reruns_ = 0;

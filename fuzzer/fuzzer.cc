@@ -113,7 +113,7 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
       ++current_.runs;
       if (batch.options.mutate) check_mutator(outcome);
       if (!is_whole || batch.options.mutate) continue;
-      judge(batch.testcases[done], outcome, executor);
+      judge(batch.testcases[done], outcome, executor, lock);
       // Siblings that have already run go too, or the search would depend on the executor's pace.
       if (spun(outcome)) planned_runs_ -= drop_siblings(batch, done, outcomes, first);
     }
@@ -130,8 +130,7 @@ bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Execut
   Outcome whole = executor.run(batch.testcases[index]);
   search_lock.lock();
   whole.comparisons = std::move(outcome.comparisons);
-  whole.new_blocks.insert(whole.new_blocks.end(), outcome.new_blocks.begin(),
-                          outcome.new_blocks.end());
+  whole.add_blocks_of(outcome);
   outcome = std::move(whole);
   return true;
 }
@@ -145,19 +144,22 @@ void Fuzzer::check_leaks(const Testcase& testcase, Outcome& outcome, Executor& e
   leaks_.apply(std::move(checked), outcome);
 }
 
-void Fuzzer::judge(const Testcase& testcase, const Outcome& outcome, Executor& executor) {
+void Fuzzer::judge(const Testcase& testcase, const Outcome& outcome, Executor& executor,
+                   std::unique_lock<std::mutex>& search_lock) {
   hangs_.add_run(outcome);
   if (outcome.verdict == Verdict::ok) return;
   if (!outcome.is_finding()) {
     const fs::path kept = folder_.set_aside(testcase);
     if (current_.watchdog_stops++ > 0) return;
     log_warning(
-        "the watchdog stopped a run that spun in uninstrumented code, where virtual time stands "
-        "still. That is a limit of the engine, not a finding. Such inputs are kept in {}",
+        "the watchdog gave up a run in which virtual time could not be made to move. That is a "
+        "limit of the engine, not a finding. Such inputs are kept in {}",
         kept.string());
   } else {
     if (current_.runs_to_finding == 0) current_.runs_to_finding = current_.runs;
+    search_lock.unlock();
     const auto [is_new, blamed_line] = on_finding_(testcase, outcome, executor);
+    search_lock.lock();
     search_.steer_past(testcase, blamed_line);
     if (limits_.until_finding) stop();
     if (is_new && outcome.verdict == Verdict::hang) {

@@ -24,7 +24,7 @@ struct FindingNews {
   std::string blamed_line;  ///< Of a script, for the search to steer past. May be empty.
 };
 
-/// Gets each failed run, and the calling worker's executor. One call is made at a time.
+/// Gets each failed run, and the calling worker's executor. Workers may call it at the same time.
 using FindingHandler = std::function<FindingNews(const Testcase&, const Outcome&, Executor&)>;
 
 /// The fuzz loop: one Search, and any number of workers that run its rounds.
@@ -63,7 +63,9 @@ class Fuzzer {
   /// Makes the leak check that the run deferred, if it deserves one.
   void check_leaks(const Testcase& testcase, Outcome& outcome, Executor& executor,
                    std::unique_lock<std::mutex>& search_lock);
-  void judge(const Testcase& testcase, const Outcome& outcome, Executor& executor);
+  /// Lets go of the search while a failed run is diagnosed and stored.
+  void judge(const Testcase& testcase, const Outcome& outcome, Executor& executor,
+             std::unique_lock<std::mutex>& search_lock);
   void check_mutator(const Outcome& outcome);
   void publish();
   /// Ends the campaign at its time limit, and saves the queue now and then.

@@ -114,25 +114,12 @@ void Search::plan_from_nothing(Round& round) {
 
 void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
   const SearchOptions& options = state_.options;
-  if (options.model != nullptr && !options.model->values_hit_counts() &&
-      std::ranges::any_of(outcome.features, [](Feature feature) { return feature % 8 != 0; })) {
-    Outcome single_hits = outcome;
-    for (Feature& feature : single_hits.features) feature -= feature % 8;
-    return learn(batch, index, single_hits);
-  }
-  if (outcome.is_rejected && !(outcome.features.empty() && outcome.new_blocks.empty())) {
-    Outcome without_coverage = outcome;
-    without_coverage.features.clear();
-    without_coverage.new_blocks.clear();
-    return learn(batch, index, without_coverage);
-  }
   const Trial& trial = batch.trials[index];
   const Testcase& testcase = batch.testcases[index];
   ++state_.runs;
   if (state_.detours) state_.detours->note_run(testcase.input);
   state_.logging.add_run(Corpus::cost_ns(outcome.busy_ns));
   if (batch.options.comparisons) state_.logging.add_log(outcome.comparisons.size());
-  const size_t new_blocks = state_.corpus.coverage().add_blocks(outcome.new_blocks);
   for (Stage* stage : observers_) stage->observe(trial, testcase, outcome);
   if (trial.stage != nullptr && !trial.stage->traits().sees_all_runs) {
     trial.stage->observe(trial, testcase, outcome);
@@ -144,9 +131,10 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
   if (outcome.verdict == Verdict::ok && options.feedback) {
     state_.survey.observe(testcase, outcome, options.target, state_.rng);
   }
-  const Admission::Run run{trial, testcase, outcome, new_blocks, batch.options.comparisons};
+  const Coverage::Tally tally = state_.corpus.coverage().add_run(outcome, trial.parent);
+  const Admission::Run run{trial, testcase, outcome, tally, batch.options.comparisons};
   if (!trial.is_mutation()) return admission_.take_entry(run);
-  if (state_.fuzzes_service()) account_for_service(trial, outcome, new_blocks);
+  if (state_.fuzzes_service()) account_for_service(trial, outcome, tally.new_blocks);
   const double reward = admission_.take_mutant(run);
   stage_weights_.record(Bandit::ArmSet{1} << trial.stage->arm, reward);
   if (trial.recipe.heights != 0) state_.inputs.record(trial.recipe, reward);
@@ -178,8 +166,8 @@ void Search::report(Statistics& statistics) const {
   statistics.current_entry = current_entry_;
   statistics.max_depth = summary.max_depth;
   statistics.cycles = summary.cycles;
-  statistics.edges = corpus.coverage().counters();
-  statistics.blocks = corpus.coverage().blocks();
+  statistics.edges = corpus.coverage().count("edges") + corpus.coverage().count("states");
+  statistics.blocks = corpus.coverage().count("blocks");
   statistics.features = corpus.coverage().features().size();
   statistics.interleavings = state_.interleavings.count();
   statistics.learnt_tokens = state_.inputs.tokens().learnt_count();

@@ -12,6 +12,13 @@ constexpr size_t kMaxStudies = 384;
 constexpr size_t kMinRoundRuns = 16;
 constexpr size_t kMaxRoundRuns = 128;
 
+FeedbackOptions feedback_options_of(const SearchOptions& options) {
+  const InputModel* model = options.model;
+  return {.counts_hits = model == nullptr || model->values_hit_counts(),
+          .hears_replies = model != nullptr && model->holds_conversations(),
+          .value_profile = options.value_profile && options.feedback};
+}
+
 }  // namespace
 
 Study* Studies::of(EntryId id) {
@@ -29,14 +36,14 @@ void Studies::keep(EntryId id, Study study) {
 SearchState::SearchState(SearchOptions search_options)
     : options(std::move(search_options)),
       rng(options.random_seed),
-      corpus(!options.feedback),
+      corpus(make_domains(feedback_options_of(options)), !options.feedback),
       inputs(options.model, std::move(options.dictionary), options.target.max_input_bytes) {
   if (options.target.fault_files.empty()) {
     std::erase(options.target.faults, REPRISE_TRUNCATE_FILE);
     std::erase(options.target.faults, REPRISE_CORRUPT_FILE);
   }
   inputs.tokens().set_program_strings(std::move(options.program_strings));
-  if (options.value_profile && options.feedback) value_profile.emplace();
+  options.value_profile &= options.feedback;
   if (options.target.input_spec == kScriptInputSpec) detours.emplace();
 }
 
@@ -73,13 +80,13 @@ size_t SearchState::round_size() const {
 }
 
 bool SearchState::fuzzes_service() const {
-  return corpus.coverage().blocks_lead() && options.target.input_spec != kScriptInputSpec;
+  return options.watches_programs && options.target.input_spec != kScriptInputSpec;
 }
 
 bool SearchState::is_untrimmed(const Entry& entry) const {
   const size_t patience =
-      (entry.found_counter ? 6 : 2) * std::bit_width(entry.testcase.input.size() / 16);
-  return options.feedback && !options.custom_mutator.mutates && entry.may_shrink() &&
+      (corpus.is_progress(entry) ? 6 : 2) * std::bit_width(entry.testcase.input.size() / 16);
+  return options.feedback && !options.custom_mutator.mutates && corpus.may_shrink(entry) &&
          entry.owned_features > 0 && entry.failed_cuts < patience;
 }
 

@@ -7,7 +7,6 @@
 #include "fuzzer/corpus/seeds.h"
 #include "fuzzer/feedback/edit_odds.h"
 #include "fuzzer/feedback/logging_budget.h"
-#include "fuzzer/feedback/value_profile.h"
 #include "fuzzer/mutators/comparison_solver.h"
 #include "fuzzer/mutators/custom_mutator.h"
 #include "fuzzer/mutators/input_mutator.h"
@@ -26,6 +25,8 @@ struct SearchOptions {
   std::vector<Bytes> dictionary;
   uint64_t random_seed = 0;
   bool feedback = true;
+  /// Blocks are watched in a program or a kernel module, and not only in libraries.
+  bool watches_programs = false;
   /// The keywords that a block of Outcome::new_blocks uses. May be empty.
   std::function<std::vector<Bytes>(uint32_t block)> words_of_block;
   std::vector<Bytes> program_strings;
@@ -69,19 +70,19 @@ struct SearchState {
   void steer(Bytes& input, EntryId parent);
   /// Where havoc goes.
   Batch& batch_for_mutants(Round& round) const {
-    return value_profile ? round.probing : round.plain;
+    return options.value_profile ? round.probing : round.plain;
   }
   InputMutator::Background background_of(const Entry& entry, const Study* study);
   size_t round_size() const;
 
-  bool may_log() const { return value_profile || logging.is_open(); }
+  bool may_log() const { return options.value_profile || logging.is_open(); }
   /// Whether inputs have no structure that a model or the harness's own mutator must keep.
   bool mutates_bytes() const {
     if (!options.target.takes_input()) return false;
     return options.model == nullptr && !options.custom_mutator.mutates;
   }
-  /// Whether the code under test is an uninstrumented service. A script's kernel modules may have
-  /// more blocks than its services have edges, but its races are the point.
+  /// Whether the code under test is an uninstrumented service. Of a script, the races are the
+  /// point.
   bool fuzzes_service() const;
   /// Whether the entry is worth making smaller, before much else is spent on it.
   bool is_untrimmed(const Entry& entry) const;
@@ -98,7 +99,6 @@ struct SearchState {
   EditOdds edit_odds;
   ComparisonSolver solver;
   LoggingBudget logging;
-  std::optional<ValueProfile> value_profile;
 
   Interleavings interleavings;
   SchedulePool pool;

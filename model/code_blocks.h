@@ -14,6 +14,7 @@ struct CodeBlocks {
   std::vector<uint32_t> offsets;
   /// The byte at each offset. A block where the guest has another is left alone.
   std::string first_bytes;
+  bool runs_by_itself = false;  ///< It is a program or a module, and no library.
 };
 
 }  // namespace reprise

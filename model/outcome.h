@@ -102,7 +102,7 @@ struct Outcome {
   /// watch them. Each is reported once, so they are no part of the digest. The numbers are dense,
   /// and the same for all executors of one snapshot.
   std::vector<uint32_t> new_blocks;
-  /// The last of `boundaries` before each of them, or 0, without repeats.
+  /// For each of them, the last of `boundaries` before it, or 0.
   std::vector<uint32_t> new_block_offsets;
   /// The input offsets at which the harness called reprise_boundary, ascending and above 0.
   std::vector<uint32_t> boundaries;
@@ -118,6 +118,9 @@ struct Outcome {
   std::vector<Comparison> comparisons;  ///< If RunOptions asks.
   std::vector<Moment> moments;          ///< If RunOptions asks.
   uint64_t ram_hash = 0;                ///< If RunOptions asks.
+
+  /// For a test case that ran twice: no run reports a block again.
+  void add_blocks_of(const Outcome& other);
 
   bool is_finding() const { return verdict != Verdict::ok && cause != Cause::watchdog; }
 };

@@ -41,13 +41,13 @@ std::set<uint64_t> addresses_in_runtime(const ElfFile& file) {
   return addresses;
 }
 
-void add_program_strings(const ElfFile& file, std::set<Bytes>& strings) {
+void add_program_strings(const ElfFile& file, std::vector<Bytes>& strings) {
   const std::optional<ElfSection> data = file.section(".rodata");
   if (!data || !(file.is_executable() || file.section(".reprise"))) return;
   const std::set<uint64_t> foreign = addresses_in_runtime(file);
   for (const ByteView text : keyword_strings_in(data->contents)) {
     if (foreign.contains(data->address + (text.data() - data->contents.data()))) continue;
-    strings.emplace(text.begin(), text.end());
+    strings.emplace_back(text.begin(), text.end());
   }
 }
 
@@ -55,7 +55,7 @@ void add_program_strings(const ElfFile& file, std::set<Bytes>& strings) {
 
 std::vector<Bytes> strings_of_programs(const fs::path& sysroot,
                                        const std::vector<std::string>& loaded) {
-  std::set<Bytes> strings;
+  std::vector<Bytes> strings;
   for (const std::string& name : std::set(loaded.begin(), loaded.end())) {
     const fs::path path = sysroot / fs::path(name).lexically_normal().relative_path();
     if (!name.starts_with('/') || name.starts_with("/reprise/") || !fs::is_regular_file(path))
@@ -63,7 +63,7 @@ std::vector<Bytes> strings_of_programs(const fs::path& sysroot,
     const Bytes contents = read_file(path);
     if (is_x86_elf(contents)) add_program_strings(ElfFile(contents, name), strings);
   }
-  return {strings.begin(), strings.end()};
+  return strings;
 }
 
 }  // namespace reprise

@@ -90,6 +90,8 @@ struct CodeFile {
   CodeFile(const std::string& guest_name, const fs::path& path)
       : name(guest_name), contents(read_file(path)), elf(contents, guest_name) {}
 
+  bool runs_by_itself() const { return is_module_name(name) || elf.is_executable(); }
+
   std::string name;
   Bytes contents;
   ElfFile elf;
@@ -104,6 +106,7 @@ CodeBlocks blocks_of(const CodeFile& file) {
   const bool is_module = is_module_name(file.name);
   CodeBlocks blocks{
       file.name, is_module ? find_module_blocks(file.elf) : cached_blocks(file.elf, file.contents)};
+  blocks.runs_by_itself = file.runs_by_itself();
   if (blocks.offsets.empty()) return blocks;
   const ByteView code = is_module ? file.elf.section(".text")->contents : ByteView(file.contents);
   std::erase_if(blocks.offsets, [&](uint32_t offset) { return offset >= code.size(); });
@@ -126,10 +129,8 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
     if (elf.section(".reprise") && elf.section("__sancov_guards")) files.pop_back();
   }
   // Whoever builds a harness chooses which of its libraries to instrument.
-  const auto runs_by_itself = [](const CodeFile& file) {
-    return is_module_name(file.name) || file.elf.is_executable();
-  };
-  if (target.input_spec.empty() && std::ranges::none_of(files, runs_by_itself)) return {};
+  if (target.input_spec.empty() && std::ranges::none_of(files, &CodeFile::runs_by_itself))
+    return {};
 
   std::vector<CodeBlocks> watched;
   for (const CodeFile& file : files) {

@@ -7,18 +7,13 @@
 namespace reprise {
 namespace {
 
-/// The most of all selections that go to entries which only reached a new number of hits.
-constexpr double kMaxHitCountShare = 0.25;
+constexpr Domain::Traits kNoDomain{.selection_share = 0.25};
 
 /// A long input costs little more to run, but each edit of it is less likely to matter.
 uint64_t size_cost_ns(const Entry& entry) { return 200 * entry.testcase.input.size(); }
 
 uint64_t own_cost_ns(const Entry& entry) {
   return Corpus::cost_ns(entry.busy_ns) + size_cost_ns(entry);
-}
-
-bool is_favoured(const Entry& entry) {
-  return entry.owned_features > 0 || entry.found_block || entry.came_nearer;
 }
 
 uint64_t bulk_of(const Entry& entry) {
@@ -29,7 +24,39 @@ uint64_t bulk_of(const Entry& entry) {
 
 }  // namespace
 
+Corpus::Corpus(Domains domains, bool uniform)
+    : uniform_(uniform),
+      coverage_(std::move(domains)),
+      domain_entries_(coverage_.domain_count()),
+      scales_(coverage_.domain_count() + 1, 1),
+      seed_group_(coverage_.domain_count()) {}
+
+const Domain::Traits& Corpus::traits_of(const Entry& entry) const {
+  return entry.domain ? coverage_.traits(*entry.domain) : kNoDomain;
+}
+
+bool Corpus::is_favoured(const Entry& entry) const {
+  return entry.owned_features > 0 || traits_of(entry).shows_once;
+}
+
+bool Corpus::has_room_in(DomainId domain) const {
+  const Domain::Traits& traits = coverage_.traits(domain);
+  return static_cast<double>(domain_entries_[domain]) <=
+         static_cast<double>(traits.free_entries) +
+             traits.corpus_share * static_cast<double>(size());
+}
+
+void Corpus::enrol(EntryId id, DomainId domain) {
+  Entry& entry = entries_[id];
+  if (entry.domain && *entry.domain <= domain) return;
+  if (entry.domain) --domain_entries_[*entry.domain];
+  ++domain_entries_[domain];
+  entry.domain = domain;
+  if (entry.is_seed) seed_group_ = std::min<size_t>(seed_group_, domain);
+}
+
 EntryId Corpus::add(Entry entry) {
+  if (entry.domain) ++domain_entries_[*entry.domain];
   entries_.push_back(std::move(entry));
   bulks_.push_back(UINT64_MAX);
   return entries_.size() - 1;
@@ -44,7 +71,7 @@ void Corpus::measure(EntryId id, const Outcome& outcome) {
   entry.has_events = !outcome.events.empty();
   most_features_ = std::max(most_features_, entry.features);
   const uint64_t bulk = bulks_[id] = bulk_of(entry);
-  for (const Feature feature : outcome.features) {
+  for (const Feature feature : coverage_.latest()) {
     EntryId& owner = coverage_.at(feature).owner;
     if (owner != kNoEntry) {
       if (bulks_[owner] <= bulk) continue;
@@ -75,19 +102,14 @@ void Corpus::charge(EntryId id, const Outcome& outcome) {
   entry.spent_ns += std::min(cost, most) + size_cost_ns(entry);
 }
 
-bool Corpus::reaches_new_code(const Entry& entry) const {
-  return entry.is_seed || entry.found_block || entry.came_nearer ||
-         (entry.found_counter && !coverage_.blocks_lead());
-}
-
 double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
   const double effort = static_cast<double>(entry.spent_ns + 16 * own_cost_ns(entry)) /
                         static_cast<double>(typical_cost_ns_);
   double wear = effort;
-  if (!uniform_ && coverage_.blocks_lead()) {
-    // Many reply codes only mean a long conversation. A few new blocks are mostly an error path,
-    // with nothing behind it, and many are a feature. Seeds share theirs, as the first takes most.
-    const size_t own_blocks = entry.is_seed ? blocks_per_seed_ : entry.new_blocks;
+  // Seeds share their blocks, as the first takes most.
+  const size_t own_blocks = entry.is_seed ? blocks_per_seed_ : entry.new_blocks;
+  if (!uniform_ && own_blocks > 0) {
+    // A few new blocks are mostly an error path, with nothing behind it, and many are a feature.
     const size_t size_class = std::bit_width(own_blocks);
     wear /= static_cast<double>(2 + size_class * size_class + entry.finds_of_children);
   } else if (!uniform_) {
@@ -103,8 +125,29 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
   return 1 / (wear * wear);
 }
 
+size_t Corpus::group_of(const Entry& entry) const {
+  if (entry.is_seed) return seed_group_;
+  return entry.domain ? *entry.domain : coverage_.domain_count();
+}
+
+void Corpus::bound_shares(std::vector<double> totals) {
+  const auto traits = [&](size_t group) -> const Domain::Traits& {
+    return group < coverage_.domain_count() ? coverage_.traits(group) : kNoDomain;
+  };
+  for (size_t group = 0; group < totals.size(); ++group) {
+    double rivals = 0;
+    for (size_t other = 0; other < totals.size(); ++other) {
+      if (other != group && traits(other).is_progress) rivals += totals[other];
+    }
+    const double share = traits(group).selection_share;
+    const bool is_over = rivals > 0 && totals[group] * (1 - share) > rivals * share;
+    scales_[group] = is_over ? rivals * share / (1 - share) / totals[group] : 1;
+    totals[group] *= scales_[group];
+  }
+}
+
 void Corpus::add_candidate(EntryId id, double weight) {
-  if (!reaches_new_code(entries_[id])) weight *= hit_count_scale_;
+  weight *= scales_[group_of(entries_[id])];
   candidates_.push_back(id);
   running_weights_.push_back((running_weights_.empty() ? 0 : running_weights_.back()) + weight);
 }
@@ -132,15 +175,13 @@ void Corpus::reweigh(uint64_t runs_done) {
     if (owner != kNoEntry) rarest_runs[owner] = std::min(rarest_runs[owner], runs);
   }
   std::vector<double> weights(entries_.size());
-  double code_total = 0;
-  double hit_count_total = 0;
+  std::vector<double> totals(scales_.size());
   for (EntryId id = 0; id < entries_.size(); ++id) {
     if (!entries_[id].selectable) continue;
     weights[id] = weight(entries_[id], rarest_runs[id]);
-    (reaches_new_code(entries_[id]) ? code_total : hit_count_total) += weights[id];
+    totals[group_of(entries_[id])] += weights[id];
   }
-  const double allowed = code_total * kMaxHitCountShare / (1 - kMaxHitCountShare);
-  hit_count_scale_ = code_total > 0 && hit_count_total > allowed ? allowed / hit_count_total : 1;
+  bound_shares(std::move(totals));
 
   candidates_.clear();
   running_weights_.clear();

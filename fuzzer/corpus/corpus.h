@@ -15,13 +15,10 @@ struct Entry {
   bool is_seed = false;  ///< The user's own file, which is never shrunk.
   /// The harness rejects it. It is never saved, and is only there for want of anything to mutate.
   bool is_rejected = false;
-  bool found_counter = false;  ///< It reached new code, not just a new number of hits.
-  /// It was the first to reach a block of an uninstrumented program. No later run reports that
-  /// block, so nothing can take this entry's place.
-  bool found_block = false;
-  size_t new_blocks = 0;         ///< How many such blocks.
+  /// The first in which it was new. Without one it is kept only because it was there.
+  std::optional<DomainId> domain;
+  size_t new_blocks = 0;         ///< Of uninstrumented code, which it was the first to reach.
   size_t finds_of_children = 0;  ///< Each counts by the logarithm of its blocks.
-  bool came_nearer = false;  ///< It set a record in the value profile, which trimming could undo.
   uint32_t depth = 1;
   EntryId parent = kNoEntry;
   size_t focus = 0;          ///< Where its input first differs from its parent's.
@@ -40,14 +37,13 @@ struct Entry {
   uint32_t slow_children = 0;
   uint32_t failed_cuts = 0;
   size_t sweep_step = 0;
-
-  bool may_shrink() const { return !is_seed && !found_block && !came_nearer; }
 };
 
 /// The entries, the coverage that they stand for, and the selection of the next to mutate.
 ///
 /// Selection evens out *wear*: the cost of the runs spent on an entry, plus how often its rarest
 /// feature has been hit by any run. Cost is virtual time, so selection is repeatable.
+/// Each domain of feedback has a bounded share of the entries and of the selections.
 class Corpus {
  public:
   struct Summary {
@@ -59,11 +55,17 @@ class Corpus {
   };
 
   /// With `uniform`, selection ignores coverage.
-  explicit Corpus(bool uniform) : uniform_(uniform) {}
+  Corpus(Domains domains, bool uniform);
 
   EntryId add(Entry entry);
 
-  /// Records the entry's own run, and gives it each feature that it reaches more cheaply.
+  /// Whether the domain has yet to fill its share of the corpus.
+  bool has_room_in(DomainId domain) const;
+  /// The entry's run was new in `domain`. It stays in its own if that ranks higher.
+  void enrol(EntryId id, DomainId domain);
+
+  /// Records the entry's own run, which is the coverage's latest, and gives it each feature that it
+  /// reaches more cheaply.
   void measure(EntryId id, const Outcome& outcome);
 
   void make_selectable(EntryId id);
@@ -79,7 +81,13 @@ class Corpus {
   /// Any entry, by the same weights, without counting as a selection.
   const Entry& pick_donor(Rng& rng) const;
 
-  bool reaches_new_code(const Entry& entry) const;
+  const Domain::Traits& traits_of(const Entry& entry) const;
+  bool is_progress(const Entry& entry) const {
+    return entry.is_seed || traits_of(entry).is_progress;
+  }
+  bool may_shrink(const Entry& entry) const {
+    return !entry.is_seed && !traits_of(entry).shows_once;
+  }
 
   Entry& operator[](EntryId id) { return entries_[id]; }
   size_t size() const { return entries_.size(); }
@@ -97,6 +105,10 @@ class Corpus {
 
  private:
   double weight(const Entry& entry, uint32_t rarest_runs) const;
+  bool is_favoured(const Entry& entry) const;
+  /// Its place in `scales_`.
+  size_t group_of(const Entry& entry) const;
+  void bound_shares(std::vector<double> totals);
   void add_candidate(EntryId id, double weight);
   EntryId draw(Rng& rng) const;
   void summarise();
@@ -109,7 +121,10 @@ class Corpus {
   uint64_t typical_cost_ns_ = cost_ns(0);
   size_t most_features_ = 1;
   size_t blocks_per_seed_ = 0;
-  double hit_count_scale_ = 1;
+  std::vector<size_t> domain_entries_;
+  /// What keeps each domain's weights within its share. The last is for entries without a domain.
+  std::vector<double> scales_;
+  size_t seed_group_;  ///< Seeds all stand with the one of the highest rank.
   uint64_t next_reweigh_ = 0;
   std::vector<EntryId> candidates_;
   std::vector<double> running_weights_;  ///< The sum up to and including each candidate.

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <unordered_set>
-
-#include "model/outcome.h"
+#include "fuzzer/feedback/domain.h"
 
 namespace reprise {
 
@@ -11,7 +8,11 @@ namespace reprise {
 using EntryId = uint32_t;
 inline constexpr EntryId kNoEntry = UINT32_MAX;
 
-/// Every feature reached so far: how many runs hit it, and which entry stands for it.
+/// A domain's place in the order of rank.
+using DomainId = uint8_t;
+
+/// Every feature of every domain that was reached so far: how many runs showed it, and which entry
+/// stands for it.
 ///
 /// The feature space is large and mostly unused, so its pages are made on first use.
 class Coverage {
@@ -23,45 +24,45 @@ class Coverage {
 
   /// What one run's features amount to.
   struct Tally {
-    uint32_t new_features = 0;
-    uint32_t new_counters = 0;
-    uint32_t new_code_counters = 0;  ///< Those of them that are edges.
+    std::optional<DomainId> new_in;  ///< The first domain with a feature that no run has shown.
+    double reward = 0;
+    size_t new_blocks = 0;  ///< Those that no other worker has reported.
     uint32_t owned_by_parent = 0;
   };
 
-  /// Counts a run, which was derived from `parent`.
-  Tally add_run(std::span<const Feature> features, EntryId parent);
+  explicit Coverage(Domains domains);
 
-  /// Takes Outcome::new_blocks, and returns how many no other worker has reported.
-  size_t add_blocks(std::span<const uint32_t> blocks);
-  size_t blocks() const { return blocks_.size(); }
-  /// Whether the code under test is mostly uninstrumented. Counters then stand for little more than
-  /// reply codes and a harness's own edges.
-  bool blocks_lead() const { return blocks() > 2 * code_counters_; }
+  /// Counts a run, which was derived from `parent`. One that the harness rejected shows nothing.
+  Tally add_run(const Outcome& outcome, EntryId parent);
 
-  Record& at(Feature feature) {
-    std::unique_ptr<Page>& page = pages_[feature % kFeatureCount / kPageFeatures];
+  /// The features of the last run that an entry can own. Each is a key for `at`.
+  const std::vector<Feature>& latest() const { return latest_; }
+  /// All such features, in the order found.
+  const std::vector<Feature>& features() const { return features_; }
+
+  Record& at(Feature key) {
+    std::unique_ptr<Page>& page = pages_[key / kPageFeatures];
     if (!page) [[unlikely]]
       add_page(page);
-    return (*page)[feature % kPageFeatures];
+    return (*page)[key % kPageFeatures];
   }
 
-  /// In the order found.
-  const std::vector<Feature>& features() const { return features_; }
-  size_t counters() const { return counters_; }
+  size_t domain_count() const { return domains_.size(); }
+  const Domain::Traits& traits(DomainId id) const { return domains_[id]->traits(); }
+  /// How many features the domain of that name has shown.
+  size_t count(std::string_view domain) const;
 
  private:
   static constexpr size_t kPageFeatures = 512;
   using Page = std::array<Record, kPageFeatures>;
 
   static void add_page(std::unique_ptr<Page>& page);
-  bool counter_is_new(Feature feature);
 
-  std::vector<std::unique_ptr<Page>> pages_{kFeatureCount / kPageFeatures};
+  Domains domains_;
+  std::vector<size_t> counts_;
+  std::vector<std::unique_ptr<Page>> pages_;
   std::vector<Feature> features_;
-  size_t counters_ = 0;
-  size_t code_counters_ = 0;
-  std::unordered_set<uint32_t> blocks_;
+  std::vector<Feature> latest_;
 };
 
 }  // namespace reprise

@@ -62,7 +62,7 @@ class HavocStage : public Stage {
   void visit(Round& round, const Visit& visit) override {
     background_ = search_.background_of(visit.entry, visit.study);
     if (kind_ != Kind::probe && visit.entry.boundaries.size() >= kLeastBoundaries &&
-        !search_.value_profile && !search_.rng.one_in(4)) {
+        !search_.options.value_profile && !search_.rng.one_in(4)) {
       return vary_endings(round, visit);
     }
     Stage::visit(round, visit);

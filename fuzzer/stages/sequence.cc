@@ -28,7 +28,7 @@ constexpr uint64_t kTimeoutsPerSequence = 8;
 class SequenceStage : public Stage {
  public:
   explicit SequenceStage(SearchState& search)
-      : Stage(search, {.name = "sequence", .keeps_only_code = true, .sees_all_runs = true}),
+      : Stage(search, {.name = "sequence", .is_long = true, .sees_all_runs = true}),
         model_(*search.options.model) {}
 
   /// Its runs are dear, so it starts with most of them and keeps only what it earns.
@@ -83,7 +83,9 @@ class SequenceStage : public Stage {
     const std::vector<Reply> replies = model_.replies(outcome.output);
     const bool has_replies = replies.size() == messages.size();
     std::set<size_t> novel;
-    for (const uint32_t offset : outcome.new_block_offsets) {
+    for (const size_t offset :
+         std::set(outcome.new_block_offsets.begin(), outcome.new_block_offsets.end())) {
+      if (offset > testcase.input.size()) break;
       const size_t index = model_.messages(ByteView(testcase.input).first(offset)).size();
       if (index < messages.size()) novel.insert(index);
     }

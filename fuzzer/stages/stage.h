@@ -25,9 +25,9 @@ class Stage {
     /// Its weight among the stages that apply to an entry. What it finds moves that fourfold.
     double prior = 0;
     Varies varies = Varies::input;
-    bool is_link = false;          ///< A find of its is one link of a chain of comparisons.
-    double shrink_reward = 0;      ///< What it earns by making its parent smaller.
-    bool keeps_only_code = false;  ///< Its runs are too long to keep for a lesser feature.
+    bool is_link = false;      ///< A find of its is one link of a chain of comparisons.
+    double shrink_reward = 0;  ///< What it earns by making its parent smaller.
+    bool is_long = false;      ///< Its runs are too long to keep for less than real progress.
     bool sees_all_runs = false;
   };
 

@@ -15,7 +15,9 @@ class SweepStage : public Stage {
   }
 
   /// Single bits and small steps are what bring a near miss nearer.
-  bool insists(const Entry& entry) override { return entry.came_nearer && !search_.rng.one_in(3); }
+  bool insists(const Entry& entry) override {
+    return search_.corpus.traits_of(entry).is_gradual && !search_.rng.one_in(3);
+  }
 
   void step(Round& round, const Visit& visit) override {
     Entry& entry = visit.entry;

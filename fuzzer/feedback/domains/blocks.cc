@@ -1,0 +1,27 @@
+#include "fuzzer/feedback/domain.h"
+
+namespace reprise {
+namespace {
+
+/// The basic blocks of code that was not instrumented.
+class BlockDomain : public Domain {
+ public:
+  BlockDomain()
+      : Domain({.name = "blocks",
+                .reward = 1,
+                .is_progress = true,
+                .shows_once = true,
+                .selection_share = 0.75}) {}
+
+  void extract(const Outcome& outcome, std::vector<Feature>& features) override {
+    for (const uint32_t block : outcome.new_blocks) features.push_back(block % kFeatures);
+  }
+};
+
+}  // namespace
+
+void add_blocks_domain(const FeedbackOptions& /*options*/, Domains& domains) {
+  domains.push_back(std::make_unique<BlockDomain>());
+}
+
+}  // namespace reprise

@@ -1,0 +1,29 @@
+#include "fuzzer/feedback/domain.h"
+
+namespace reprise {
+namespace {
+
+/// How often each edge or state was reached, where that was more than once.
+class HitCountDomain : public Domain {
+ public:
+  HitCountDomain()
+      : Domain({.name = "hit counts",
+                .reward = 0.1,
+                .corpus_share = 0.75,
+                .free_entries = 1024,
+                .selection_share = 0.25}) {}
+
+  void extract(const Outcome& outcome, std::vector<Feature>& features) override {
+    for (const Feature feature : outcome.features) {
+      if (feature % 8 != 0) features.push_back(feature % kFeatures);
+    }
+  }
+};
+
+}  // namespace
+
+void add_hit_counts_domain(const FeedbackOptions& options, Domains& domains) {
+  if (options.counts_hits) domains.push_back(std::make_unique<HitCountDomain>());
+}
+
+}  // namespace reprise
