@@ -63,9 +63,7 @@ Admission::Admission(SearchState& search, const OutputFolder& folder)
 void Admission::take_entry(const Run& run) {
   const auto& [trial, testcase, outcome, tally, has_comparisons] = run;
   EntryId id = trial.parent;
-  if (trial.purpose == Purpose::seed || (trial.purpose == Purpose::load && corpus_[id].is_seed)) {
-    blocks_from_seeds_ += tally.new_blocks;
-  }
+  if (search_.is_seed(trial)) blocks_from_seeds_ += tally.new_blocks;
   if (outcome.verdict != Verdict::ok) return;
   if (trial.purpose == Purpose::study) {
     if (testcase == corpus_[id].testcase) {
@@ -182,16 +180,10 @@ EntryId Admission::admit(Entry entry, std::string_view origin) {
 }
 
 void Admission::credit_blocks(Entry& entry, const Outcome& outcome) {
-  const SearchOptions& options = search_.options;
   entry.new_blocks += outcome.new_blocks.size();
-  if (!options.feedback || !options.words_of_block) return;
-  const bool has_model = options.model != nullptr;
-  for (const uint32_t block : outcome.new_blocks) {
-    for (Bytes& word : options.words_of_block(block)) {
-      if (has_model ? search_.inputs.learn_keyword(word)
-                    : std::ranges::count(entry.words, word) == 0)
-        entry.words.push_back(std::move(word));
-    }
+  const bool has_model = search_.options.model != nullptr;
+  for (Bytes& word : search_.words_of(outcome.new_blocks)) {
+    if (!has_model || search_.inputs.learn_keyword(word)) entry.words.push_back(std::move(word));
   }
   // The comparison that stopped the input is among the last that it reached.
   if (!has_model && std::ssize(entry.words) > kMaxSweptWords)

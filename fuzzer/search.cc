@@ -1,9 +1,12 @@
 #include "fuzzer/search.h"
 
 #include <bit>
+#include <numeric>
 
 namespace reprise {
 namespace {
+
+constexpr double kMostOwnRunShare = 0.85;
 
 std::vector<double> priors_of(const Stages& stages) {
   std::vector<double> priors;
@@ -18,6 +21,7 @@ Search::Search(SearchOptions options, const OutputFolder& folder)
       admission_(state_, folder),
       stages_(make_stages(state_)),
       stage_weights_(priors_of(stages_)),
+      owed_runs_(stages_.size()),
       resumed_entries_(state_.corpus.size()) {
   for (const auto& stage : stages_) {
     if (stage->traits().sees_all_runs) observers_.push_back(stage.get());
@@ -45,19 +49,45 @@ Round Search::plan() {
   for (const auto& stage : stages_) {
     if (stage->open_round(round, stage_weights_.merit(stage->arm))) return round;
   }
+  const size_t goal = plan_own_runs(round);
   const auto planned = [&] {
     return round.size() + round.requests.size() * CustomMutator::kMutantsPerRequest;
   };
+  const size_t before_visits = planned();
   // A visit may yield nothing but repeats.
-  for (size_t visits = 0; planned() < size && visits < size; ++visits) {
+  for (size_t visits = 0; planned() < goal && visits < size; ++visits) {
     const EntryId id = state_.corpus.select(state_.rng);
     if (id == kNoEntry) break;
     plan_visit(round, id);
   }
+  owed_visit_runs_ -= static_cast<double>(planned() - before_visits);
   const size_t visited = round.size();
   for (const auto& stage : stages_) stage->close_round(round, visited);
   if (round.size() == 0) plan_from_nothing(round);
   return round;
+}
+
+size_t Search::plan_own_runs(Round& round) {
+  std::vector<double> appetites;
+  for (const auto& stage : stages_) {
+    appetites.push_back(stage->appetite() * stage_weights_.merit(stage->arm));
+  }
+  const double wanted = std::accumulate(appetites.begin(), appetites.end(), 0.0);
+  if (wanted == 0) {
+    owed_visit_runs_ = 0;
+    return state_.round_size();
+  }
+  const auto size = static_cast<double>(state_.round_size());
+  const double share = std::min(wanted / (1 + wanted), kMostOwnRunShare);
+  for (const auto& stage : stages_) {
+    double& owed = owed_runs_[stage->arm];
+    for (owed += size * share * appetites[stage->arm] / wanted; owed >= 1; --owed) {
+      stage->plan_own_run(round);
+    }
+  }
+  // One visit may make more runs than a round has room for, and is then paid off over several.
+  owed_visit_runs_ = std::min(owed_visit_runs_ + size * (1 - share), size);
+  return round.size() + static_cast<size_t>(std::max(owed_visit_runs_, 0.0));
 }
 
 void Search::plan_first_runs(Round& round) {

@@ -36,6 +36,8 @@ class Search {
 
  private:
   void plan_first_runs(Round& round);
+  /// Returns the size to which visits may fill the round.
+  size_t plan_own_runs(Round& round);
   void plan_visit(Round& round, EntryId id);
   void plan_from_nothing(Round& round);
   void account_for_service(const Trial& trial, const Outcome& outcome, size_t new_blocks);
@@ -45,6 +47,8 @@ class Search {
   Stages stages_;
   std::vector<Stage*> observers_;  ///< Those that see all runs.
   Bandit stage_weights_;
+  std::vector<double> owed_runs_;  ///< To each stage, for its appetite.
+  double owed_visit_runs_ = 0;
   EntryId resumed_entries_ = 0;
   EntryId next_to_load_ = 0;
   size_t next_seed_ = 0;

@@ -42,7 +42,7 @@ SearchState::SearchState(SearchOptions search_options)
     std::erase(options.target.faults, REPRISE_TRUNCATE_FILE);
     std::erase(options.target.faults, REPRISE_CORRUPT_FILE);
   }
-  inputs.tokens().set_program_strings(std::move(options.program_strings));
+  inputs.set_program_strings(options.program_strings);
   options.value_profile &= options.feedback;
   if (options.target.input_spec == kScriptInputSpec) detours.emplace();
 }
@@ -77,6 +77,23 @@ InputMutator::Background SearchState::background_of(const Entry& entry, const St
 
 size_t SearchState::round_size() const {
   return std::clamp<size_t>(runs / 32, kMinRoundRuns, kMaxRoundRuns);
+}
+
+bool SearchState::is_seed(const Trial& trial) {
+  return trial.purpose == Purpose::seed ||
+         (trial.purpose == Purpose::load && corpus[trial.parent].is_seed);
+}
+
+std::vector<Bytes> SearchState::words_of(std::span<const uint32_t> blocks) const {
+  std::vector<Bytes> words;
+  if (!options.feedback || !options.words_of_block) return words;
+  std::set<Bytes> known;
+  for (const uint32_t block : blocks) {
+    for (Bytes& word : options.words_of_block(block)) {
+      if (known.insert(word).second) words.push_back(std::move(word));
+    }
+  }
+  return words;
 }
 
 bool SearchState::fuzzes_service() const {

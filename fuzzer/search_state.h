@@ -74,6 +74,10 @@ struct SearchState {
   }
   InputMutator::Background background_of(const Entry& entry, const Study* study);
   size_t round_size() const;
+  /// Whether it is the first run of a seed, in this campaign or on resuming.
+  bool is_seed(const Trial& trial);
+  /// The keywords that the blocks use, in order and without repeats. None without feedback.
+  std::vector<Bytes> words_of(std::span<const uint32_t> blocks) const;
 
   bool may_log() const { return options.value_profile || logging.is_open(); }
   /// Whether inputs have no structure that a model or the harness's own mutator must keep.

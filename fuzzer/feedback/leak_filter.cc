@@ -23,7 +23,7 @@ bool LeakFilter::wants_check(const Outcome& unchecked) {
 
 void LeakFilter::apply(Outcome checked, Outcome& unchecked) {
   if (checked.verdict == Verdict::memory) {
-    checked.new_blocks = std::move(unchecked.new_blocks);
+    checked.add_blocks_of(unchecked);
     unchecked = std::move(checked);
     return;
   }

@@ -149,7 +149,7 @@ class ConversationModel : public InputModel {
       if (steps.empty()) {
         steps = generated(values);
       } else if (spec_.takes_whole_input() || !values.rng.one_in(4)) {
-        mutate_message(steps, steps, values);
+        mutate_step(steps, steps, values);
       } else {
         rearrange(steps, values);
       }
@@ -164,7 +164,7 @@ class ConversationModel : public InputModel {
     Conversation donor = read(other);
     if (steps.empty() || donor.empty()) return mutate(input, tools);
     if (spec_.takes_whole_input() || rng.one_in(5)) {
-      mutate_message(steps, donor, values);
+      mutate_step(steps, donor, values);
     } else if (spec_.protocol == Protocol::http && rng.one_in(3)) {
       // Unlike the messages of a session, a request means the same on any connection.
       insert_rival(steps, rng.pick(donor), rng);
@@ -226,6 +226,17 @@ class ConversationModel : public InputModel {
     return replies_in_transcript(output);
   }
 
+  void mutate_message(Bytes& message, ByteView donor, const MutationTools& tools) const override {
+    Values values(tools);
+    std::string text(text_of(message));
+    messages_->mutate(text, text_of(donor), values);
+    message = to_bytes(text);
+  }
+
+  Bytes replaced(ByteView message, Extent part, ByteView with) const override {
+    return to_bytes(messages_->replaced(text_of(message), part, text_of(with)));
+  }
+
   std::vector<Bytes> reductions(ByteView input) const override {
     const Conversation steps = read(input);
     std::vector<Bytes> smaller;
@@ -260,7 +271,7 @@ class ConversationModel : public InputModel {
     return steps;
   }
 
-  void mutate_message(Conversation& steps, const Conversation& donors, Values& values) const {
+  void mutate_step(Conversation& steps, const Conversation& donors, Values& values) const {
     const std::string donor = values.rng.pick(donors).message;
     Step& step = values.rng.pick(steps);
     if (step.has_message()) messages_->mutate(step.message, donor, values);
@@ -287,7 +298,7 @@ class ConversationModel : public InputModel {
       std::iter_swap(step, some_step(steps, rng));
     } else if (choice <= 4) {
       Conversation copies(step->has_message() && rng.one_in(12) ? rng.between(2, 17) : 1, *step);
-      if (rng.one_in(2)) mutate_message(copies, steps, values);
+      if (rng.one_in(2)) mutate_step(copies, steps, values);
       if (step->has_message()) insert_steps(steps, copies, rng);
     } else if (choice <= 6 || steps.size() >= kMaxGrownSteps) {
       insert_steps(steps, generated(values), rng);

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "fuzzer/feedback/sketches.h"
-#include "fuzzer/mutators/fields.h"
 
 namespace reprise {
 namespace {
@@ -21,7 +20,6 @@ struct SharedEnds {
   size_t front = 0;
   size_t back = 0;
 
-  SharedEnds() = default;
   SharedEnds(ByteView first, ByteView second) {
     front = std::ranges::mismatch(first, second).in1 - first.begin();
     const auto rest = first.subspan(front) | std::views::reverse;
@@ -45,6 +43,32 @@ uint64_t hash_of_start(ByteView message) {
 
 }  // namespace
 
+Extent changed_extent(ByteView parent, ByteView mutant) {
+  constexpr size_t kLeastMatchAfterLength = 4;
+  const SharedEnds shared(mutant, parent);
+  ByteView was = parent.subspan(shared.front, parent.size() - shared.total());
+  ByteView is = mutant.subspan(shared.front, mutant.size() - shared.total());
+  // A length is a few digits or a byte or two, after which the messages agree again.
+  const auto skip_length = [&] {
+    const auto digits = [](ByteView text) -> size_t {
+      return std::ranges::find_if_not(text, is_decimal_digit) - text.begin();
+    };
+    for (const auto& [old_size, new_size] :
+         {std::pair{digits(was), digits(is)}, std::pair{size_t{1}, size_t{1}},
+          std::pair{size_t{2}, size_t{2}}}) {
+      if (old_size > was.size() || new_size > is.size()) continue;
+      const size_t match = SharedEnds(was.subspan(old_size), is.subspan(new_size)).front;
+      if (match < kLeastMatchAfterLength) continue;
+      was = was.subspan(old_size + match);
+      is = is.subspan(new_size + match);
+      return true;
+    }
+    return false;
+  };
+  for (int lengths = 0; lengths < 2 && parent.size() != mutant.size() && skip_length();) ++lengths;
+  return {static_cast<size_t>(is.data() - mutant.data()), is.size()};
+}
+
 EditTraits describe_edit(std::span<const Bytes> parent, std::span<const Bytes> mutant,
                          const std::function<bool(ByteView)>& is_keyword) {
   const auto changed = std::ranges::find_if(
@@ -58,15 +82,14 @@ EditTraits describe_edit(std::span<const Bytes> parent, std::span<const Bytes> m
     for (const Bytes& message : mutant) word = hash_pair(word, hash64(message));
   } else {
     const ByteView message = *changed;
-    SharedEnds shared;
+    ByteView likest;
+    size_t shared = 0;
     for (const Bytes& old : parent) {
-      if (const SharedEnds ends(message, old); ends.total() > shared.total()) shared = ends;
+      const size_t total = SharedEnds(message, old).total();
+      if (total > shared) std::tie(likest, shared) = std::pair{ByteView(old), total};
     }
-    size_t start = shared.front;
-    size_t end = message.size() - shared.back;
-    while (start > 0 && is_name_byte(message[start - 1])) --start;
-    while (end < message.size() && is_name_byte(message[end])) ++end;
-    const ByteView text = message.subspan(start, end - start);
+    const auto [start, size] = widened_to_names(message, changed_extent(likest, message));
+    const ByteView text = message.subspan(start, size);
     word = hash64(text);
     word_bytes = text.size();
     sort = sort_of_word(text, is_keyword);

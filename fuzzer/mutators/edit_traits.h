@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "base/bytes.h"
+#include "fuzzer/mutators/fields.h"
 
 namespace reprise {
 
@@ -24,6 +24,9 @@ struct EditTraits {
   bool is_keyword = false;
   bool is_known = false;  ///< False for a test case that was not described.
 };
+
+/// The part of `mutant` that differs from `parent`, without the lengths that were mended before it.
+Extent changed_extent(ByteView parent, ByteView mutant);
 
 /// Describes the first message of `mutant` that `parent` lacks, against the one most like it. If
 /// there is none, it describes the new order.

@@ -3,18 +3,10 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/extent.h"
 #include "fuzzer/mutators/short_list.h"
 
 namespace reprise {
-
-/// A stretch of an input.
-struct Extent {
-  size_t start = 0;
-  size_t size = 0;
-
-  size_t end() const { return start + size; }
-  bool overlaps(const Extent& other) const { return start < other.end() && other.start < end(); }
-};
 
 /// How an integer is laid out in an input.
 struct IntegerLayout {
@@ -67,6 +59,15 @@ inline bool is_decimal_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; 
 
 inline bool is_word_byte(uint8_t byte) {
   return is_decimal_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+/// `part`, and the rest of any names that it touches.
+inline Extent widened_to_names(ByteView text, Extent part) {
+  const auto is_in_name = [&](size_t at) { return is_word_byte(text[at]) || text[at] == '-'; };
+  size_t end = part.end();
+  while (part.start > 0 && is_in_name(part.start - 1)) --part.start;
+  while (end < text.size() && is_in_name(end)) ++end;
+  return {part.start, end - part.start};
 }
 
 inline bool is_text_byte(uint8_t byte) {

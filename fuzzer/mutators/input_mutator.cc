@@ -1,6 +1,6 @@
 #include "fuzzer/mutators/input_mutator.h"
 
-#include "protocols/text.h"
+#include <set>
 
 namespace reprise {
 
@@ -21,13 +21,9 @@ MutationTools InputMutator::tools(const Background& background, Havoc::Recipe& r
           [&](ByteView word) { return pick_alternative(word, rng); }};
 }
 
-/// Keywords are in the order of the tables and the comparisons that they came from.
 Bytes InputMutator::pick_alternative(ByteView word, Rng& rng) const {
-  const auto known = keyword_places_.find(lowered(text_of(word)));
-  if (known == keyword_places_.end()) return {};
-  const size_t distance = rng.between(1, uint64_t{2} << rng.below(4));
-  const size_t index = known->second + (rng.one_in(3) ? -distance : distance);
-  return index < keywords_.size() ? keywords_[index] : Bytes();
+  const Bytes keyword = keywords_.pick_neighbour(word, rng);
+  return keyword.empty() && rng.one_in(2) ? strings_.pick_neighbour(word, rng) : keyword;
 }
 
 Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
@@ -35,13 +31,14 @@ Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
   // With neither of these, a token is any string of the program, whether or not its code has run.
   const bool has_good_tokens = !tokens_.dictionary().empty() || tokens_.learnt_count() > 0;
   const bool takes_keyword = has_good_tokens ? rng.one_in(3) : !rng.one_in(8);
-  return takes_keyword && !keywords_.empty() ? rng.pick(keywords_) : tokens_.pick(rng);
+  const std::vector<Bytes>& keywords = keywords_.words();
+  return takes_keyword && !keywords.empty() ? rng.pick(keywords) : tokens_.pick(rng);
 }
 
-bool InputMutator::learn_keyword(const Bytes& word) {
-  if (!keyword_places_.emplace(lowered(text_of(word)), keywords_.size()).second) return false;
-  keywords_.push_back(word);
-  return true;
+void InputMutator::set_program_strings(const std::vector<Bytes>& strings) {
+  for (const Bytes& text : strings) strings_.add(text);
+  const std::set<Bytes> distinct(strings.begin(), strings.end());
+  tokens_.set_program_strings({distinct.begin(), distinct.end()});
 }
 
 Bytes InputMutator::generate(Rng& rng) const {
@@ -68,6 +65,11 @@ Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, R
     model_->mutate(input, tools(background, recipe, rng));
   }
   return recipe;
+}
+
+void InputMutator::mutate_message(Bytes& message, const Background& background, Rng& rng) const {
+  Havoc::Recipe unused;
+  model_->mutate_message(message, background.donor, tools(background, unused, rng));
 }
 
 void InputMutator::mutate_records(Bytes& input, const Background& background, Rng& rng) const {
@@ -118,14 +120,18 @@ std::vector<Bytes> InputMutator::reductions(const Bytes& input, size_t count, Rn
   return smaller;
 }
 
-EditTraits InputMutator::describe(ByteView parent, ByteView mutant) const {
+EditTraits InputMutator::describe_input(ByteView parent, ByteView mutant) const {
   const auto messages = [&](ByteView input) {
     return model_ != nullptr ? model_->messages(input)
                              : std::vector<Bytes>{Bytes(input.begin(), input.end())};
   };
-  return describe_edit(messages(parent), messages(mutant), [&](ByteView word) {
-    return keyword_places_.contains(lowered(text_of(word)));
-  });
+  return describe(messages(parent), messages(mutant));
+}
+
+EditTraits InputMutator::describe(std::span<const Bytes> parent,
+                                  std::span<const Bytes> mutant) const {
+  return describe_edit(parent, mutant,
+                       [&](ByteView word) { return keywords_.place_of(word).has_value(); });
 }
 
 void InputMutator::record(const Havoc::Recipe& recipe, double reward) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
-
 #include "fuzzer/mutators/edit_traits.h"
 #include "fuzzer/mutators/havoc.h"
 #include "fuzzer/mutators/length_field.h"
 #include "protocols/models/input_model.h"
+#include "fuzzer/mutators/word_list.h"
 
 namespace reprise {
 
@@ -29,6 +28,9 @@ class InputMutator {
   Bytes generate(Rng& rng) const;
   Havoc::Recipe mutate(Bytes& input, const Background& background, Rng& rng) const;
 
+  /// For a model that holds conversations. The background's donor is a message too.
+  void mutate_message(Bytes& message, const Background& background, Rng& rng) const;
+
   /// Adds, removes and reorders whole records. Not for a target with a model.
   void mutate_records(Bytes& input, const Background& background, Rng& rng) const;
 
@@ -41,7 +43,9 @@ class InputMutator {
   std::vector<Bytes> reductions(const Bytes& input, size_t count, Rng& rng) const;
 
   /// How `mutant` differs from `parent`.
-  EditTraits describe(ByteView parent, ByteView mutant) const;
+  EditTraits describe_input(ByteView parent, ByteView mutant) const;
+  /// The same, given their messages.
+  EditTraits describe(std::span<const Bytes> parent, std::span<const Bytes> mutant) const;
 
   /// Learns from one run of a mutated input.
   void record(const Havoc::Recipe& recipe, double reward);
@@ -49,7 +53,12 @@ class InputMutator {
   void note_entry(size_t size);
 
   /// Tells of a word that the target's code uses. Returns whether it is new.
-  bool learn_keyword(const Bytes& word);
+  bool learn_keyword(const Bytes& word) { return keywords_.add(word); }
+  /// In the order in which the program holds them.
+  void set_program_strings(const std::vector<Bytes>& strings);
+  /// Where a word's neighbours are to be found, the better place first.
+  std::array<const WordList*, 2> word_lists() const { return {&strings_, &keywords_}; }
+  Bytes pick_keyword(const Background& background, Rng& rng) const;
 
   Tokens& tokens() { return tokens_; }
   const Tokens& tokens() const { return tokens_; }
@@ -57,12 +66,11 @@ class InputMutator {
  private:
   MutationTools tools(const Background& background, Havoc::Recipe& recipe, Rng& rng) const;
   Bytes pick_alternative(ByteView word, Rng& rng) const;
-  Bytes pick_keyword(const Background& background, Rng& rng) const;
 
   const InputModel* model_;
   Tokens tokens_;
-  std::vector<Bytes> keywords_;
-  std::map<std::string, size_t> keyword_places_;  ///< By their lower case.
+  WordList keywords_;  ///< In the order of the tables and the comparisons that they came from.
+  WordList strings_;
   Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
   Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;

@@ -5,54 +5,16 @@
 
 #include "fuzzer/sequences/weighted_pick.h"
 #include "protocols/text.h"
+#include "fuzzer/sequences/words.h"
 
 namespace reprise {
 namespace {
 
 constexpr size_t kMaxRequests = 256;
-constexpr size_t kMaxIdsPerRequest = 3;
 /// A reply that echoes its request, or lists what exists, has kinds without end.
 constexpr size_t kMaxReplyKinds = 8;
 constexpr size_t kMaxContexts = 1024;
 constexpr double kDullShare = 0.4;
-
-constexpr std::string_view kWordBytes =
-    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
-
-bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != kNowhere; }
-
-std::vector<std::string_view> words_in(std::string_view text) {
-  std::vector<std::string_view> words;
-  for (size_t at = 0; (at = text.find_first_of(kWordBytes, at)) != kNowhere;
-       at += words.back().size()) {
-    words.push_back(text.substr(at, text.find_first_not_of(kWordBytes, at) - at));
-  }
-  return words;
-}
-
-/// The words of the text that are no ids or numbers.
-std::string without_ids(std::string_view text, size_t most_words) {
-  std::string kept;
-  for (const std::string_view word : words_in(text)) {
-    if (!has_digit(word) && most_words-- > 0) kept.append(word).append(" ");
-    if (most_words == 0) break;
-  }
-  return kept;
-}
-
-/// The first word is the verb, and what frames an HTTP request holds no id.
-std::vector<std::string_view> ids_in(std::string_view message) {
-  const size_t version = message.find(" HTTP/1.");
-  std::vector<std::string_view> words = words_in(message.substr(0, version));
-  if (const size_t body = message.find("\r\n\r\n"); version != kNowhere && body != kNowhere) {
-    std::ranges::copy(words_in(message.substr(body)), std::back_inserter(words));
-  }
-  std::erase_if(words, [&](std::string_view word) {
-    return !has_digit(word) || word.data() == message.data() || word == "v1" || word == "v2";
-  });
-  words.resize(std::min(words.size(), kMaxIdsPerRequest));
-  return words;
-}
 
 bool is_text(std::string_view message) {
   return std::ranges::none_of(message, [](char c) { return c >= 0 && c < '\t'; });
@@ -82,16 +44,16 @@ void Repertoire::add(const Bytes& message, bool is_from_seed) {
   }
 }
 
-std::vector<size_t> Repertoire::note_replies(const std::vector<Bytes>& messages,
-                                             const std::vector<Reply>& replies) {
+std::vector<size_t> Repertoire::note_replies(const std::vector<Exchange>& exchanges) {
   std::vector<size_t> novel;
   Context context{};
-  for (size_t i = 0; i < messages.size(); ++i) {
-    const auto place = places_.find(messages[i]);
-    if (place == places_.end()) continue;
+  for (size_t i = 0; i < exchanges.size(); ++i) {
+    const std::optional<Reply>& reply = exchanges[i].reply;
+    const auto place = places_.find(exchanges[i].message);
+    if (place == places_.end() || !reply) continue;
     const auto [index, form] = place->second;
     Request& request = requests_[index];
-    const bool is_accepted = !replies[i].is_refusal;
+    const bool is_accepted = !reply->is_refusal;
     request.forms[form].tally.add(is_accepted);
     request.tally.add(is_accepted);
     request.after[{0, context.second}].add(is_accepted);
@@ -100,7 +62,7 @@ std::vector<size_t> Repertoire::note_replies(const std::vector<Bytes>& messages,
     }
     if (is_accepted && request.is_conditional()) context = {context.second, index + 1};
     if (request.reply_kinds.size() < kMaxReplyKinds &&
-        request.reply_kinds.insert(replies[i].code + without_ids(replies[i].text, 5)).second) {
+        request.reply_kinds.insert(kind_of(*reply)).second) {
       novel.push_back(i);
     }
   }

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/rng.h"
-#include "protocols/models/input_model.h"
+#include "fuzzer/sequences/exchanges.h"
 
 namespace reprise {
 
@@ -27,8 +27,7 @@ class Repertoire {
 
   /// Learns from a whole conversation, and returns the places of the replies that were of a new
   /// kind for their request. Unknown messages are ignored.
-  std::vector<size_t> note_replies(const std::vector<Bytes>& messages,
-                                   const std::vector<Reply>& replies);
+  std::vector<size_t> note_replies(const std::vector<Exchange>& exchanges);
 
   /// The requests that one run draws on, and where its conversation stands.
   struct Walk {

@@ -112,7 +112,7 @@ class HavocStage : public Stage {
       if (!recipe || candidate == parent ||
           candidate.size() > search_.options.target.max_input_bytes)
         continue;
-      const EditTraits edit = search_.inputs.describe(parent, candidate);
+      const EditTraits edit = search_.inputs.describe_input(parent, candidate);
       const double odds = search_.edit_odds.odds(edit);
       total += odds * odds;
       if (search_.rng.fraction() * total > odds * odds) continue;

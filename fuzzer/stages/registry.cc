@@ -9,7 +9,8 @@
   X(trim)                      \
   X(custom)                    \
   X(plan)                      \
-  X(sequence)
+  X(sequence)                  \
+  X(volley)
 
 namespace reprise {
 

@@ -14,8 +14,6 @@ constexpr size_t kMaxPrefixMessages = 96;
 constexpr size_t kMaxPhraseMessages = 12;
 constexpr size_t kMaxLandmarks = 192;
 constexpr double kMostAbsent = 0.4;
-/// A sequence must stay well below the timeout, or its length alone would make it a hang.
-constexpr uint64_t kTimeoutsPerSequence = 8;
 
 /// Long conversations of requests that the service understands, for bugs that lie in their order.
 ///
@@ -32,36 +30,32 @@ class SequenceStage : public Stage {
         model_(*search.options.model) {}
 
   /// Its runs are dear, so it starts with most of them and keeps only what it earns.
-  bool open_round(Round& round, double merit) override {
-    if (repertoire_.size() < 2) return false;
-    const double odds = merit * std::max(0.15, 3000 / (1000.0 + static_cast<double>(search_.runs)));
-    const double share = std::min(odds / (1 + odds), 0.8);
-    for (owed_runs_ += share * static_cast<double>(search_.round_size()); owed_runs_ >= 1;
-         --owed_runs_) {
-      const size_t style = styles_.pick(search_.rng);
-      search_.offer(round.plain, {.stage = this, .tag = style},
-                    {joined(compose(static_cast<Style>(style)))});
-    }
-    return false;
+  double appetite() const override {
+    if (repertoire_.size() < 2) return 0;
+    return std::max(0.15, 3000 / (1000.0 + static_cast<double>(search_.runs)));
+  }
+
+  void plan_own_run(Round& round) override {
+    const size_t style = styles_.pick(search_.rng);
+    Messages messages = compose(static_cast<Style>(style));
+    search_.offer(round.plain, {.stage = this, .tag = style},
+                  {join_within(model_, messages, search_.options.target.max_input_bytes)});
   }
 
   void observe(const Trial& trial, const Testcase& testcase, const Outcome& outcome) override {
     if (outcome.verdict != Verdict::ok || trial.purpose == Purpose::study) return;
     const bool is_own = trial.stage == this;
     if (!is_own && trial.is_mutation() && outcome.new_blocks.empty()) return;
-    const Messages messages = model_.messages(testcase.input);
-    if (messages.empty()) return;
-    const bool is_seed = trial.purpose == Purpose::seed ||
-                         (trial.purpose == Purpose::load && search_.corpus[trial.parent].is_seed);
-    if (is_seed || is_own) {
-      message_ns_ = std::max(message_ns_ - message_ns_ / 16, outcome.busy_ns / messages.size());
-    }
+    const std::vector<Exchange> exchanges = exchanges_of(model_, testcase.input, outcome);
+    if (exchanges.empty()) return;
+    const bool is_seed = search_.is_seed(trial);
+    if (is_seed || is_own) pace_.note_run(outcome, exchanges.size());
     if (is_seed) {
-      for (const Bytes& message : messages) repertoire_.add(message, true);
-      if (messages.size() > 1) add_landmark(messages, messages.size(), 1);
+      for (const Exchange& exchange : exchanges) repertoire_.add(exchange.message, true);
+      if (exchanges.size() > 1) add_landmark(exchanges, exchanges.size(), 1);
     }
     if (!search_.options.feedback) return;
-    const size_t finds = learn_landmarks(messages, testcase, outcome);
+    const size_t finds = learn_landmarks(exchanges);
     if (is_own)
       styles_.record(Bandit::ArmSet{1} << trial.tag,
                      static_cast<double>(std::min<size_t>(finds, 4)));
@@ -78,40 +72,34 @@ class SequenceStage : public Stage {
     double weight() const { return worth / (4 + uses); }
   };
 
-  size_t learn_landmarks(const Messages& messages, const Testcase& testcase,
-                         const Outcome& outcome) {
-    const std::vector<Reply> replies = model_.replies(outcome.output);
-    const bool has_replies = replies.size() == messages.size();
+  size_t learn_landmarks(const std::vector<Exchange>& exchanges) {
     std::set<size_t> novel;
-    for (const size_t offset :
-         std::set(outcome.new_block_offsets.begin(), outcome.new_block_offsets.end())) {
-      if (offset > testcase.input.size()) break;
-      const size_t index = model_.messages(ByteView(testcase.input).first(offset)).size();
-      if (index < messages.size()) novel.insert(index);
+    for (size_t i = 0; i < exchanges.size(); ++i) {
+      if (!exchanges[i].new_blocks.empty()) novel.insert(i);
     }
-    if (has_replies) {
-      for (const size_t i : repertoire_.note_replies(messages, replies)) novel.insert(i);
-    }
+    for (const size_t i : repertoire_.note_replies(exchanges)) novel.insert(i);
     // What was found late is hard to reach. What only a changed request reached needs no history.
     const double lateness = std::log2(2.0 + static_cast<double>(search_.runs));
     for (const size_t i : novel) {
-      const bool is_refused = has_replies && replies[i].is_refusal;
-      if (repertoire_.knows(messages[i])) {
-        add_landmark(messages, i + 1, lateness * lateness * (is_refused ? 0.25 : 1));
+      const auto& [message, reply, new_blocks] = exchanges[i];
+      const bool is_refused = reply && reply->is_refusal;
+      if (repertoire_.knows(message)) {
+        add_landmark(exchanges, i + 1, lateness * lateness * (is_refused ? 0.25 : 1));
       } else if (!is_refused) {
-        repertoire_.add(messages[i], false);
+        repertoire_.add(message, false);
       }
     }
     return novel.size();
   }
 
-  void add_landmark(const Messages& messages, size_t count, double worth) {
+  void add_landmark(const std::vector<Exchange>& exchanges, size_t count, double worth) {
     if (landmarks_.size() == kMaxLandmarks) {
       landmarks_.erase(std::ranges::min_element(landmarks_, {}, &Landmark::weight));
     }
-    const auto end = messages.begin() + static_cast<ptrdiff_t>(count);
-    landmarks_.push_back(
-        {{end - static_cast<ptrdiff_t>(std::min(count, kMaxPrefixMessages)), end}, worth});
+    Landmark& landmark = landmarks_.emplace_back(Landmark{.worth = worth});
+    for (size_t i = count - std::min(count, kMaxPrefixMessages); i < count; ++i) {
+      landmark.history.push_back(exchanges[i].message);
+    }
   }
 
   const Messages& pick_history() {
@@ -121,13 +109,9 @@ class SequenceStage : public Stage {
     return chosen.history;
   }
 
-  void add_mutant(Messages& messages, const Bytes& message) {
-    Rng& rng = search_.rng;
-    Bytes input = model_.join({message});
-    search_.inputs.mutate(input, {{}, search_.corpus.pick_donor(rng).testcase.input}, rng);
-    Messages mutants = model_.messages(input);
-    std::erase(mutants, message);
-    if (!mutants.empty()) messages.push_back(std::move(rng.pick(mutants)));
+  Bytes mutant_of(Bytes message, const Bytes& donor) {
+    search_.inputs.mutate_message(message, {.donor = donor}, search_.rng);
+    return message;
   }
 
   Messages compose(Style style) {
@@ -135,8 +119,7 @@ class SequenceStage : public Stage {
     Repertoire::Walk walk = repertoire_.start_walk(rng.fraction() * kMostAbsent, rng);
     const bool follows_landmark = style != Style::plain && !landmarks_.empty();
     const Messages history = follows_landmark ? pick_history() : Messages();
-    const size_t affordable =
-        search_.options.target.timeout_ns / kTimeoutsPerSequence / (message_ns_ + 1);
+    const size_t affordable = pace_.affordable_messages(search_.options.target);
     Messages messages;
     if (history.size() < affordable && (style == Style::from_landmark || rng.one_in(4)))
       messages = history;
@@ -152,7 +135,8 @@ class SequenceStage : public Stage {
         std::ranges::move(model_.messages(search_.inputs.generate(rng)),
                           std::back_inserter(messages));
       } else if (style == Style::mutants && rng.one_in(2)) {
-        add_mutant(messages, repertoire_.next(walk, rng));
+        const Bytes& request = repertoire_.next(walk, rng);
+        messages.push_back(mutant_of(request, messages.empty() ? request : rng.pick(messages)));
       } else {
         messages.push_back(repertoire_.next(walk, rng));
       }
@@ -160,21 +144,11 @@ class SequenceStage : public Stage {
     return messages;
   }
 
-  Bytes joined(Messages messages) const {
-    Bytes input = model_.join(messages);
-    while (input.size() > search_.options.target.max_input_bytes && messages.size() > 1) {
-      messages.resize(messages.size() * 3 / 4);
-      input = model_.join(messages);
-    }
-    return input;
-  }
-
   const InputModel& model_;
   Repertoire repertoire_;
   std::vector<Landmark> landmarks_;
   Bandit styles_{{3, 3, 2, 2}};  ///< By Style.
-  uint64_t message_ns_ = 0;      ///< What a request has cost lately, at worst.
-  double owed_runs_ = 0;
+  Pace pace_;
 };
 
 }  // namespace

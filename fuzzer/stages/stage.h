@@ -40,6 +40,11 @@ class Stage {
   /// against the average, from 1/4 to 4. Returns whether the round must hold nothing more.
   virtual bool open_round(Round& /*round*/, double /*merit*/) { return false; }
 
+  /// How many runs it wants, for each that visits get, if its runs belong to no entry. Its merit
+  /// scales that, and it is then asked for them one by one.
+  virtual double appetite() const { return 0; }
+  virtual void plan_own_run(Round& /*round*/) {}
+
   virtual bool applies(const Entry& /*entry*/, const Study* /*study*/) const { return false; }
   /// Whether it takes this visit, whatever its weight. Asked only if it applies.
   virtual bool insists(const Entry& /*entry*/) { return false; }

@@ -36,13 +36,12 @@ std::vector<CountedText> counted_texts(std::string_view bytes) {
   return found;
 }
 
-/// Changes a word of `inner`, and mends its length and any padding to four bytes.
-std::string with_text_changed(std::string_view bytes, const CountedText& inner, Values& values) {
+/// Puts `text` in the place of `inner`, and mends its length and any padding to four bytes.
+std::string with_text(std::string_view bytes, const CountedText& inner, std::string_view text) {
   const auto padding = [](size_t size) { return std::string(-size % 4, '\0'); };
   std::string_view rest = bytes.substr(inner.length_at + inner.width + inner.text.size());
   const bool is_padded =
       inner.width == 4 && inner.big_endian && consume(rest, padding(inner.text.size()));
-  const std::string text = values.with_word_changed(inner.text, inner.text, " \n=<>/'\",:");
   return std::string(bytes.substr(0, inner.length_at))
       .append(encode_integer(text.size(), inner.width, inner.big_endian))
       .append(text)
@@ -88,12 +87,40 @@ class BinaryModel : public MessageModel {
     for (const std::string& part : parts) message += part;
   }
 
+  std::string replaced(std::string_view message, Extent part,
+                       std::string_view with) const override {
+    std::vector<std::string> fields = layout_.take_message(message);
+    for (std::string& field : fields) {
+      if (part.start < field.size() || &field == &fields.back()) {
+        part.start = std::min(part.start, field.size());
+        field = replaced_in_field(field, part, with);
+        break;
+      }
+      part.start -= field.size();
+    }
+    return layout_.assemble(std::move(fields));
+  }
+
  private:
+  std::string replaced_in_field(std::string_view field, Extent part, std::string_view with) const {
+    for (const CountedText& inner : counted_texts(field)) {
+      const size_t start = inner.length_at + inner.width;
+      if (part.start < start || part.end() > start + inner.text.size()) continue;
+      part.start -= start;
+      return with_text(field, inner, MessageModel::replaced(inner.text, part, with));
+    }
+    return MessageModel::replaced(field, part, with);
+  }
+
   static std::string changed(const Layout::Field& field, std::string_view old, Values& values) {
     if (field.values.size() > 1 && !values.rng.one_in(4)) return values.rng.pick(field.values);
     if (!field.size && values.rng.one_in(2)) {
       const std::vector<CountedText> texts = counted_texts(old);
-      if (!texts.empty()) return with_text_changed(old, values.rng.pick(texts), values);
+      if (!texts.empty()) {
+        const CountedText& inner = values.rng.pick(texts);
+        return with_text(old, inner,
+                         values.with_word_changed(inner.text, inner.text, " \n=<>/'\",:"));
+      }
     }
     if (!field.is_integer || values.rng.one_in(4)) return values.scrambled(old);
     return encode_integer(values.integer(decode_integer(old, field.big_endian)), field.size,

@@ -131,6 +131,14 @@ class HttpModel : public MessageModel {
     message = values.rng.one_in(30) ? head + content : http_with_content(head, content);
   }
 
+  std::string replaced(std::string_view message, Extent part,
+                       std::string_view with) const override {
+    std::string text = MessageModel::replaced(message, part, with);
+    const HttpMessage request(message);
+    if (part.start < request.head.size() || request.chunked) return text;
+    return http_with_content(request.head, std::string_view(text).substr(request.head.size()));
+  }
+
  private:
   void mutate_content(std::string& content, const HttpMessage& request, std::string_view donor,
                       Values& values) const {

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/rng.h"
+#include "base/extent.h"
 
 namespace reprise {
 
@@ -67,6 +68,14 @@ class InputModel {
   virtual bool holds_conversations() const { return false; }
   virtual Bytes join(const std::vector<Bytes>& /*messages*/) const { return {}; }
   virtual std::vector<Reply> replies(std::string_view /*output*/) const { return {}; }
+
+  /// For such a model: changes one field of a message, perhaps to one of `donor`.
+  virtual void mutate_message(Bytes& /*message*/, ByteView /*donor*/,
+                              const MutationTools& /*tools*/) const {}
+  /// The message with other bytes for `part`, and its lengths and checksums mended.
+  virtual Bytes replaced(ByteView /*message*/, Extent /*part*/, ByteView /*with*/) const {
+    return {};
+  }
 
   /// How many endings are worth trying on one prefix before other entries get their turn.
   virtual size_t most_endings() const { return SIZE_MAX; }

@@ -17,6 +17,11 @@ class MessageModel {
 
   /// Changes one field and mends what depends on it. `donor` is a message to borrow fields from.
   virtual void mutate(std::string& message, std::string_view donor, Values& values) const = 0;
+
+  /// Puts `with` in the place of `part`, and mends what depends on it.
+  virtual std::string replaced(std::string_view message, Extent part, std::string_view with) const {
+    return std::string(message).replace(part.start, part.size, with);
+  }
 };
 
 // `spec` must outlive the model.
