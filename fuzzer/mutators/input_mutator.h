@@ -3,8 +3,8 @@
 #include "fuzzer/mutators/edit_traits.h"
 #include "fuzzer/mutators/havoc.h"
 #include "fuzzer/mutators/length_field.h"
-#include "protocols/models/input_model.h"
 #include "fuzzer/mutators/word_list.h"
+#include "protocols/models/input_model.h"
 
 namespace reprise {
 

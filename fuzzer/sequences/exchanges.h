@@ -1,8 +1,8 @@
 #pragma once
 
-#include "protocols/models/input_model.h"
 #include "model/outcome.h"
 #include "model/target_settings.h"
+#include "protocols/models/input_model.h"
 
 namespace reprise {
 

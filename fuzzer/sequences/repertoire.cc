@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "fuzzer/sequences/weighted_pick.h"
-#include "protocols/text.h"
 #include "fuzzer/sequences/words.h"
+#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "base/bytes.h"
-#include "base/rng.h"
 #include "base/extent.h"
+#include "base/rng.h"
 
 namespace reprise {
 
