@@ -198,7 +198,7 @@ void Search::report(Statistics& statistics) const {
   statistics.cycles = summary.cycles;
   statistics.edges = corpus.coverage().count("edges") + corpus.coverage().count("states");
   statistics.blocks = corpus.coverage().count("blocks");
-  statistics.features = corpus.coverage().features().size();
+  statistics.features = std::max<uint64_t>(statistics.edges, corpus.coverage().count("hit counts"));
   statistics.interleavings = state_.interleavings.count();
   statistics.learnt_tokens = state_.inputs.tokens().learnt_count();
 }

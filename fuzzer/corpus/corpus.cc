@@ -36,7 +36,7 @@ const Domain::Traits& Corpus::traits_of(const Entry& entry) const {
 }
 
 bool Corpus::is_favoured(const Entry& entry) const {
-  return entry.owned_features > 0 || traits_of(entry).shows_once;
+  return entry.owned_features > 0 || (traits_of(entry).shows_once && !entry.is_surpassed);
 }
 
 bool Corpus::has_room_in(DomainId domain) const {
@@ -57,6 +57,10 @@ void Corpus::enrol(EntryId id, DomainId domain) {
 
 EntryId Corpus::add(Entry entry) {
   if (entry.domain) ++domain_entries_[*entry.domain];
+  if (traits_of(entry).is_gradual && entry.parent != kNoEntry) {
+    Entry& parent = entries_[entry.parent];
+    parent.is_surpassed |= parent.domain == entry.domain;
+  }
   entries_.push_back(std::move(entry));
   bulks_.push_back(UINT64_MAX);
   return entries_.size() - 1;

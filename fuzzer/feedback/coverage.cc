@@ -29,7 +29,7 @@ Coverage::Tally Coverage::add_run(const Outcome& outcome, EntryId parent) {
     domains_[id]->extract(outcome, latest_);
     size_t fresh = 0;
     for (Feature& feature : std::span(latest_).subspan(first)) {
-      feature += id * Domain::kFeatures;
+      feature = feature % Domain::kFeatures + id * Domain::kFeatures;
       Record& record = at(feature);
       if (record.runs == 0) [[unlikely]] {
         ++fresh;

@@ -33,8 +33,8 @@ class Domain {
 
   const Traits& traits() const { return traits_; }
 
-  /// Appends the features that the run shows, each below kFeatures. A failed run is shown only to
-  /// a domain with `shows_once`.
+  /// Appends the features that the run shows. They count modulo kFeatures. A failed run is shown
+  /// only to a domain with `shows_once`.
   virtual void extract(const Outcome& outcome, std::vector<Feature>& features) = 0;
 
  private:

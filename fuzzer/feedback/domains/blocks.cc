@@ -14,7 +14,7 @@ class BlockDomain : public Domain {
                 .selection_share = 0.75}) {}
 
   void extract(const Outcome& outcome, std::vector<Feature>& features) override {
-    for (const uint32_t block : outcome.new_blocks) features.push_back(block % kFeatures);
+    features.insert(features.end(), outcome.new_blocks.begin(), outcome.new_blocks.end());
   }
 };
 

@@ -3,7 +3,7 @@
 namespace reprise {
 namespace {
 
-/// How often each edge or state was reached, where that was more than once.
+/// How often each edge or state was reached, roughly.
 class HitCountDomain : public Domain {
  public:
   HitCountDomain()
@@ -14,9 +14,8 @@ class HitCountDomain : public Domain {
                 .selection_share = 0.25}) {}
 
   void extract(const Outcome& outcome, std::vector<Feature>& features) override {
-    for (const Feature feature : outcome.features) {
-      if (feature % 8 != 0) features.push_back(feature % kFeatures);
-    }
+    static_assert(kFeatureCount <= kFeatures);
+    features.insert(features.end(), outcome.features.begin(), outcome.features.end());
   }
 };
 

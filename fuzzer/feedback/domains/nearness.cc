@@ -48,7 +48,7 @@ class NearnessDomain : public Domain {
     if (outcome.verdict != Verdict::ok) return;
     bool came_nearer = false;
     for (const Comparison& comparison : outcome.comparisons) came_nearer |= add(comparison);
-    if (came_nearer) features.push_back(records_set_++ % kFeatures);
+    if (came_nearer) features.push_back(records_set_++);
   }
 
  private:
