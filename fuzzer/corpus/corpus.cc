@@ -36,7 +36,7 @@ const Domain::Traits& Corpus::traits_of(const Entry& entry) const {
 }
 
 bool Corpus::is_favoured(const Entry& entry) const {
-  return entry.owned_features > 0 || (traits_of(entry).shows_once && !entry.is_surpassed);
+  return entry.owned_features > 0 || traits_of(entry).shows_once;
 }
 
 bool Corpus::has_room_in(DomainId domain) const {
@@ -56,11 +56,7 @@ void Corpus::enrol(EntryId id, DomainId domain) {
 }
 
 EntryId Corpus::add(Entry entry) {
-  if (entry.domain) ++domain_entries_[*entry.domain];
-  if (traits_of(entry).is_gradual && entry.parent != kNoEntry) {
-    Entry& parent = entries_[entry.parent];
-    parent.is_surpassed |= parent.domain == entry.domain;
-  }
+  if (entry.domain) entry.place_in_domain = domain_entries_[*entry.domain]++;
   entries_.push_back(std::move(entry));
   bulks_.push_back(UINT64_MAX);
   return entries_.size() - 1;
@@ -125,6 +121,12 @@ double Corpus::weight(const Entry& entry, uint32_t rarest_runs) const {
         static_cast<double>(entry.features) / static_cast<double>(most_features_);
     wear /= 0.2 + breadth * breadth * (entry.is_seed ? 3 : 1);
     if (!is_favoured(entry) && !entry.is_seed) wear *= 4;
+  }
+  // The nearest misses are the latest.
+  if (traits_of(entry).is_gradual && entry.place_in_domain < domain_entries_[*entry.domain]) {
+    const auto age =
+        static_cast<double>(std::bit_width(domain_entries_[*entry.domain] - entry.place_in_domain));
+    wear *= age * age / 4;
   }
   return 1 / (wear * wear);
 }

@@ -17,7 +17,7 @@ struct Entry {
   bool is_rejected = false;
   /// The first in which it was new. Without one it is kept only because it was there.
   std::optional<DomainId> domain;
-  bool is_surpassed = false;     ///< In a gradual domain, by a child.
+  size_t place_in_domain = 0;    ///< How many entries its domain had before.
   size_t new_blocks = 0;         ///< Of uninstrumented code, which it was the first to reach.
   size_t finds_of_children = 0;  ///< Each counts by the logarithm of its blocks.
   uint32_t depth = 1;

@@ -36,7 +36,9 @@ Bytes InputMutator::pick_keyword(const Background& background, Rng& rng) const {
 }
 
 void InputMutator::set_program_strings(const std::vector<Bytes>& strings) {
-  for (const Bytes& text : strings) strings_.add(text);
+  for (const Bytes& text : strings) {
+    if (widened_to_names(text, {}).size == text.size()) strings_.add(text);
+  }
   const std::set<Bytes> distinct(strings.begin(), strings.end());
   tokens_.set_program_strings({distinct.begin(), distinct.end()});
 }

@@ -70,7 +70,7 @@ class InputMutator {
   const InputModel* model_;
   Tokens tokens_;
   WordList keywords_;  ///< In the order of the tables and the comparisons that they came from.
-  WordList strings_;
+  WordList strings_;   ///< Those that are one name.
   Havoc havoc_{{binary_edits(), syntax_edits()}, {8, 6, 3, 1, 0.3}};
   Havoc record_havoc_{{record_edits()}, {8, 4, 1}};
   size_t max_input_bytes_;

@@ -29,9 +29,10 @@ class Pace {
   void note_run(const Outcome& outcome, size_t messages) {
     message_ns_ = std::max(message_ns_ - message_ns_ / 16, outcome.busy_ns / messages);
   }
+  size_t messages_in(uint64_t busy_ns) const { return busy_ns / (message_ns_ + 1); }
   size_t affordable_messages(const TargetSettings& target) const {
     constexpr uint64_t kTimeoutsPerRun = 8;
-    return target.timeout_ns / kTimeoutsPerRun / (message_ns_ + 1);
+    return messages_in(target.timeout_ns / kTimeoutsPerRun);
   }
 
  private:

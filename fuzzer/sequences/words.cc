@@ -13,6 +13,8 @@ constexpr std::string_view kWordBytes =
 
 bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != kNowhere; }
 
+}  // namespace
+
 std::vector<std::string_view> words_in(std::string_view text) {
   std::vector<std::string_view> words;
   for (size_t at = 0; (at = text.find_first_of(kWordBytes, at)) != kNowhere;
@@ -21,8 +23,6 @@ std::vector<std::string_view> words_in(std::string_view text) {
   }
   return words;
 }
-
-}  // namespace
 
 std::string without_ids(std::string_view text, size_t most_words) {
   std::string kept;

@@ -9,7 +9,10 @@ namespace {
 
 using Messages = std::vector<Bytes>;
 
-constexpr size_t kNewMessages = 64;
+/// A sequence adds what takes this much virtual time, within these bounds.
+constexpr uint64_t kSequenceNs = 8'000'000;
+constexpr size_t kLeastNewMessages = 32;
+constexpr size_t kMostNewMessages = 128;
 constexpr size_t kMaxPrefixMessages = 96;
 constexpr size_t kMaxPhraseMessages = 12;
 constexpr size_t kMaxLandmarks = 192;
@@ -123,7 +126,10 @@ class SequenceStage : public Stage {
     Messages messages;
     if (history.size() < affordable && (style == Style::from_landmark || rng.one_in(4)))
       messages = history;
-    const size_t goal = std::clamp<size_t>(affordable, 2, messages.size() + kNewMessages);
+    const size_t goal =
+        std::clamp<size_t>(affordable, 2,
+                           messages.size() + std::clamp(pace_.messages_in(kSequenceNs),
+                                                        kLeastNewMessages, kMostNewMessages));
     for (size_t tries = 0; messages.size() < goal && tries < 2 * goal; ++tries) {
       if (style == Style::phrases && follows_landmark) {
         const size_t most = std::min({history.size(), kMaxPhraseMessages, goal - messages.size()});

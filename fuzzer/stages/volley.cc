@@ -143,8 +143,8 @@ class VolleyStage : public Stage {
     variants_.record(shot.edit, blocks.size());
     if (blocks.empty()) return false;
 
-    Exemplar find{.before = parent.before, .message = own.message, .after = parent.after};
-    if (own.reply) find.reply_kind = kind_of(*own.reply);
+    Exemplar find{.before = parent.before, .after = parent.after};
+    find.take(own);
     find.setting = own.new_blocks.empty() ? Setting::own : parent.setting;
     Exemplar* kept = keep(std::move(find), blocks, blocks.size());
     if (shot.vein) {

@@ -15,15 +15,21 @@ constexpr size_t kMessagesAfter = 2;
 
 }  // namespace
 
+void Exemplar::take(const Exchange& exchange) {
+  message = exchange.message;
+  if (!exchange.reply) return;
+  reply_kind = kind_of(*exchange.reply);
+  complaint = Complaint(message, *exchange.reply);
+}
+
 Exemplar Exemplars::cut_from(const std::vector<Exchange>& exchanges, size_t index) {
-  Exemplar exemplar{.message = exchanges[index].message};
+  Exemplar exemplar;
+  exemplar.take(exchanges[index]);
   const size_t end = std::min(exchanges.size(), index + 1 + kMessagesAfter);
   for (size_t i = index - std::min(index, kMessagesBefore); i < end; ++i) {
     if (i == index || exchanges[i].message.size() > kMaxExemplarBytes) continue;
     (i < index ? exemplar.before : exemplar.after).push_back(exchanges[i].message);
   }
-  if (const std::optional<Reply>& reply = exchanges[index].reply)
-    exemplar.reply_kind = kind_of(*reply);
   return exemplar;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "fuzzer/sequences/exchanges.h"
+#include "fuzzer/volleys/complaint.h"
 
 namespace reprise {
 
@@ -20,11 +21,15 @@ struct Exemplar {
   Bytes message;
   std::vector<Bytes> after;  ///< Where a variant may have its effect.
   std::optional<std::string> reply_kind;
+  Complaint complaint;
   Setting setting = Setting::alone;
 
   std::vector<Bytes> words;  ///< Keywords of the blocks that it was the first to reach.
   size_t worth = 0;          ///< It grows with those blocks, and with those of its variants.
   size_t spent_messages = 0;
+
+  /// Takes the message, and what its reply says.
+  void take(const Exchange& exchange);
 };
 
 /// The corpus of single requests. Selection evens out what was spent on each, for its worth.

@@ -8,6 +8,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kCandidatesPerVariant = 12;
+constexpr size_t kMessagesForComplaint = 24;
 
 /// Often the name of something that exists.
 std::string some_word_of(const Bytes& message, Rng& rng) {
@@ -22,11 +23,13 @@ Bytes VariantMaker::candidate(const Exemplar& exemplar) {
   const Bytes& donor = exemplars_.pick_donor(rng);
   const InputMutator::Background background{.donor = donor, .words = exemplar.words};
   Bytes message = exemplar.message;
-  if (rng.one_in(4)) {
+  const std::vector<std::string>& wanted = exemplar.complaint.wanted;
+  const bool adds_wanted = search_.options.feedback && !wanted.empty() && rng.one_in(3);
+  if (adds_wanted || rng.one_in(4)) {
     const auto keyword = [&] {
       return std::string(text_of(search_.inputs.pick_keyword(background, rng)));
     };
-    const std::string name = keyword();
+    const std::string name = adds_wanted ? rng.pick(wanted) : keyword();
     const std::string value = rng.one_in(3)   ? "1"
                               : rng.one_in(2) ? keyword()
                                               : some_word_of(donor, rng);
@@ -46,7 +49,11 @@ std::optional<Variant> VariantMaker::make(const Exemplar& exemplar) {
     Bytes message = candidate(exemplar);
     if (message == exemplar.message || message.empty()) continue;
     const EditTraits edit = search_.inputs.describe({&exemplar.message, 1}, {&message, 1});
-    const double odds = odds_.odds(edit);
+    double odds = odds_.odds(edit);
+    if (search_.options.feedback && exemplar.spent_messages < kMessagesForComplaint &&
+        exemplar.complaint.is_answered_by(message, changed_extent(exemplar.message, message))) {
+      odds *= 3;
+    }
     total += odds * odds;
     if (search_.rng.fraction() * total <= odds * odds) chosen = {std::move(message), edit};
   }
