@@ -20,6 +20,7 @@ void inject_triggers(GuestMemory& memory, const Testcase& testcase) {
   std::vector<reprise_trigger> triggers;
   triggers.reserve(testcase.schedule.switches.size() + testcase.faults.size());
   for (const Switch& change : testcase.schedule.switches) {
+    if (change.is_directed()) continue;
     triggers.push_back({change.at.site, change.delay_us, change.at.hit, REPRISE_SWITCH});
   }
   for (const Fault& fault : testcase.faults) {
@@ -35,6 +36,19 @@ void inject_triggers(GuestMemory& memory, const Testcase& testcase) {
   memory.write(REPRISE_IN_SHARED(triggers), array_bytes(triggers));
   memory.write(REPRISE_IN_SHARED(header.trigger_count), object_bytes(count));
   memory.write(REPRISE_IN_SHARED(header.trigger_filter), object_bytes(filter));
+}
+
+void inject_steers(GuestMemory& memory, const Schedule& schedule) {
+  std::vector<reprise_steer> steers;
+  for (const auto& [at, delay_us, task, to, option] : schedule.switches) {
+    if (task != 0 && steers.size() < REPRISE_MAX_STEERS) {
+      steers.push_back({at.site, at.hit, delay_us, task, to, option});
+    }
+  }
+  if (steers.empty()) return;
+  const uint32_t count = steers.size();
+  memory.write(REPRISE_IN_CONTROL(steers), array_bytes(steers));
+  memory.write(REPRISE_IN_CONTROL(steer_count), object_bytes(count));
 }
 
 void inject_orders(GuestMemory& memory, const Testcase& testcase, const RunOptions& options,
@@ -75,12 +89,34 @@ void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions
     memory.write(REPRISE_IN_CONTROL(limits.busy_ns), object_bytes(options.busy_limit_ns));
   }
   inject_triggers(memory, testcase);
+  inject_steers(memory, testcase.schedule);
   inject_orders(memory, testcase, options, extra_watch);
 }
 
 void order_leak_check(GuestMemory& memory) {
   const uint32_t yes = 1;
   memory.write(REPRISE_IN_SHARED(checks_leaks), object_bytes(yes));
+}
+
+void order_log_by_task(GuestMemory& memory) {
+  const uint32_t yes = 1;
+  memory.write(REPRISE_IN_CONTROL(logs_by_task), object_bytes(yes));
+}
+
+void renumber_triggers(const Testcase& testcase, std::vector<Event>& events) {
+  if (!testcase.schedule.is_directed()) return;
+  const std::vector<Switch>& switches = testcase.schedule.switches;
+  std::vector<size_t> in_table, directed;
+  for (size_t i = 0; i < switches.size() + testcase.faults.size(); ++i) {
+    (i < switches.size() && switches[i].is_directed() ? directed : in_table).push_back(i);
+  }
+  in_table.resize(REPRISE_MAX_TRIGGERS);
+  in_table.insert(in_table.end(), directed.begin(), directed.end());
+  for (Event& event : events) {
+    if (event.kind == REPRISE_EVENT_TRIGGER && event.value < in_table.size()) {
+      event.value = in_table[event.value];
+    }
+  }
 }
 
 void take_remarks(Outcome& outcome) {

@@ -15,6 +15,8 @@ void inject_plan(GuestMemory& memory, const Testcase& testcase, const RunOptions
                  unsigned extra_watch);
 /// The run that has begun is to end with a leak check, if it keeps blocks.
 void order_leak_check(GuestMemory& memory);
+/// It is to log as REPRISE_WATCH_TASKS says.
+void order_log_by_task(GuestMemory& memory);
 
 std::vector<uint32_t> read_boundaries(const GuestMemory& memory, size_t input_size);
 std::vector<Feature> read_features(const GuestMemory& memory);
@@ -26,5 +28,7 @@ std::vector<Comparison> read_comparisons(const GuestMemory& memory);
 /// The reply to RunOptions::mutate, if one came.
 ByteView read_mutants(const GuestMemory& memory);
 void append_events(const GuestMemory& memory, std::vector<Event>& events);
+/// The monitor numbers directed switches apart. This gives them their places in the test case.
+void renumber_triggers(const Testcase& testcase, std::vector<Event>& events);
 
 }  // namespace reprise

@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint64_t kRunPatienceS = 10;
 constexpr size_t kMostTracedEvents = 4'000'000;
+constexpr size_t kMostLoggedEvents = 1 << 18;
 constexpr size_t kMostMoments = 2000;
 constexpr size_t kMomentStackBytes = size_t{8} << 10;
 constexpr int64_t kMostMomentBytes = int64_t{64} << 20;
@@ -45,6 +46,7 @@ void Runner::begin(const Testcase& testcase, const RunOptions& options, unsigned
   inject_input(memory_,
                options.mutate ? ByteView(testcase.input).first(request_bytes) : input_of(testcase));
   inject_plan(memory_, testcase, options, extra_watch);
+  if (!settings_.takes_input() || testcase.schedule.is_directed()) order_log_by_task(memory_);
   start(options);
 }
 
@@ -62,7 +64,7 @@ void Runner::begin_at_increment(const Testcase& testcase) {
 void Runner::start(const RunOptions& options) {
   needs_reset_ = true;
   outcome_ = {};
-  is_tracing_ = options.events == EventDetail::trace;
+  most_events_ = options.events == EventDetail::trace ? kMostTracedEvents : kMostLoggedEvents;
   room_for_moments_bytes_ = options.moments ? kMostMomentBytes : 0;
   burst_.disarm();
   guest_.renew_budgets();
@@ -76,7 +78,7 @@ Stop Runner::resume() {
       continue;
     }
     if (stop.is(REPRISE_STOP_LOG_FULL)) {
-      if (is_tracing_) take_events();
+      take_events();
       guest_.write(REPRISE_IN_SHARED(header.event_count), uint32_t{0});
     } else if (stop.is(REPRISE_STOP_MOMENT)) {
       take_moment(stop.report);
@@ -94,7 +96,7 @@ Stop Runner::run_to_end() {
 }
 
 void Runner::take_events() {
-  if (outcome_.events.size() < kMostTracedEvents) append_events(memory_, outcome_.events);
+  if (outcome_.events.size() < most_events_) append_events(memory_, outcome_.events);
 }
 
 void Runner::take_moment(const reprise_report& report) {
@@ -110,6 +112,7 @@ Outcome Runner::conclude(const Stop& stop, const Testcase& testcase, const RunOp
   const reprise_report& report = stop.report;
   take_events();
   Outcome outcome = std::exchange(outcome_, {});
+  renumber_triggers(testcase, outcome.events);
   outcome.virtual_ns = report.now_ns - report.start_ns;
   outcome.busy_ns = outcome.virtual_ns - report.idle_ns;
   outcome.output = guest_.output(report);

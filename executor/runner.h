@@ -68,7 +68,7 @@ class Runner {
 
   // Of the run under way.
   Outcome outcome_;
-  bool is_tracing_ = false;
+  size_t most_events_ = 0;
   int64_t room_for_moments_bytes_ = 0;
 };
 

@@ -79,6 +79,23 @@ void add_agent(ImageTree& tree, const std::string& name, const std::string& gues
   tree.put(guest_path, {S_IFREG | 0755, read_file(file)});
 }
 
+/// Makes the lock operations of a test that is not instrumented places to switch. The library needs
+/// the C library that it was built for, which a root of the user's own may lack.
+void preload_lock_hooks(ImageTree& tree, Manifest& manifest) {
+  ProcessRecipe& test = manifest.harness;
+  const auto path = find_program(tree, test, test.command[0]);
+  if (!manifest.image.root.empty() || !manifest.image.domain.empty() || !path ||
+      build_of(bytes_of(tree.text_at(*path))) != Build::other) {
+    return;
+  }
+  const std::string library = "/reprise/libreprise_locks.so";
+  add_agent(tree, "libreprise_locks.so", library);
+  std::string& preloads = test.environment["LD_PRELOAD"];
+  preloads += (preloads.empty() ? "" : " ") + library;
+  // gcc's AddressSanitizer would refuse to start behind another library.
+  test.environment["ASAN_OPTIONS"].insert(0, "verify_asan_link_order=0:");
+}
+
 /// The kernel unpacks the archive while the archive is still in memory, and lets the files fill
 /// only half of what remains. So booting takes three times their size, beside the kernel itself.
 uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
@@ -152,6 +169,7 @@ GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
     tree.put_text(kInputSpecPath, manifest.settings.input_spec);
     manifest.harness.command = {kDriverPath};
   }
+  if (!has_driver && !manifest.settings.takes_input()) preload_lock_hooks(tree, manifest);
   manifest.settings.memory_mib = choose_memory_mib(manifest, tree.entries());
   add_boot_plan(tree, manifest, paths);
   return {manifest.settings, tree.take_entries(), manifest.seeds, manifest.dictionaries};

@@ -18,12 +18,14 @@ FaultKind checked_action(uint32_t value) {
   return checked_enum(value, static_cast<FaultKind>(REPRISE_ACTION_COUNT - 1), "fault kind");
 }
 
-void add_trigger(proto::Testcase& message, uint32_t action, Point at, uint64_t value) {
+proto::Testcase::Trigger& add_trigger(proto::Testcase& message, uint32_t action, Point at,
+                                      uint64_t value) {
   proto::Testcase::Trigger& trigger = *message.add_triggers();
   trigger.set_action(action);
   trigger.set_site(at.site);
   trigger.set_hit(at.hit);
   trigger.set_value(value);
+  return trigger;
 }
 
 void assign(std::string* field, ByteView bytes) { field->assign(text_of(bytes)); }
@@ -33,7 +35,10 @@ void assign(std::string* field, ByteView bytes) { field->assign(text_of(bytes));
 void encode(const Testcase& testcase, proto::Testcase& message) {
   assign(message.mutable_input(), testcase.input);
   for (const Switch& change : testcase.schedule.switches) {
-    add_trigger(message, REPRISE_SWITCH, change.at, change.delay_us);
+    auto& trigger = add_trigger(message, REPRISE_SWITCH, change.at, change.delay_us);
+    trigger.set_task(change.task);
+    trigger.set_to(change.to);
+    trigger.set_option(change.option);
   }
   for (const Fault& fault : testcase.faults)
     add_trigger(message, fault.kind, fault.at, fault.value);
@@ -51,7 +56,9 @@ Testcase decode(const proto::Testcase& message) {
   for (const auto& trigger : message.triggers()) {
     const Point at{trigger.site(), trigger.hit()};
     if (trigger.action() == REPRISE_SWITCH) {
-      testcase.schedule.switches.push_back({at, static_cast<uint32_t>(trigger.value())});
+      testcase.schedule.switches.push_back({at, static_cast<uint32_t>(trigger.value()),
+                                            static_cast<uint16_t>(trigger.task()),
+                                            static_cast<uint16_t>(trigger.to()), trigger.option()});
     } else {
       testcase.faults.push_back({checked_action(trigger.action()), at, trigger.value()});
     }
@@ -169,6 +176,7 @@ void encode(const TargetSettings& settings, proto::TargetSettings& message) {
   message.set_boot_limit_ns(settings.boot_limit_ns);
   message.set_max_input_bytes(settings.max_input_bytes);
   message.set_only_ascii(settings.only_ascii);
+  message.set_takes_directions(settings.takes_directions);
   for (const FaultKind kind : settings.faults) message.add_faults(kind);
   for (const std::string& path : settings.fault_files) message.add_fault_files(path);
   message.set_input_spec(settings.input_spec);
@@ -185,6 +193,7 @@ TargetSettings decode(const proto::TargetSettings& message) {
       .boot_limit_ns = message.boot_limit_ns(),
       .max_input_bytes = std::min(message.max_input_bytes(), REPRISE_MAX_INPUT_BYTES),
       .only_ascii = message.only_ascii(),
+      .takes_directions = message.takes_directions(),
       .fault_files = {message.fault_files().begin(), message.fault_files().end()},
       .input_spec = message.input_spec()};
   for (const uint32_t kind : message.faults()) settings.faults.push_back(checked_action(kind));

@@ -6,7 +6,9 @@
 namespace reprise {
 
 enum class EventDetail {
-  search,  ///< What schedule and fault search need: each site's first 32 hits, 32,768 in all.
+  /// What schedule and fault search need: each site's first 32 hits, 32,768 in all. A test, and any
+  /// run with a directed switch, also logs each task's first hits, 262,144 in all.
+  search,
   record,  ///< The same, but also when the guest has a single task.
   trace,   ///< Every event, up to four million.
 };

@@ -18,6 +18,8 @@ struct TargetSettings {
   uint64_t boot_limit_ns = 120'000'000'000;    ///< Virtual time to reach the snapshot.
   uint32_t max_input_bytes = REPRISE_MAX_INPUT_BYTES;
   bool only_ascii = false;  ///< Mutants hold only printable characters and white space.
+  /// False for a snapshot whose monitor is older than directed switches, and ignores them.
+  bool takes_directions = true;
 
   std::vector<FaultKind> faults;         ///< What the fuzzer may inject.
   std::vector<std::string> fault_files;  ///< Guest paths for truncate_file and corrupt_file.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <optional>
 
@@ -20,6 +21,15 @@ struct Point {
 struct Switch {
   Point at;
   uint32_t delay_us = 0;
+  /// Unless 0, the switch is *directed*: `at` counts only the arrivals of this thread or fiber.
+  uint16_t task = 0;
+  /// Unless 0, a directed switch also lifts this task above every other. Of several switches at
+  /// one point, the last names the highest.
+  uint16_t to = 0;
+  /// Unless 0, `at` is a choice and no task moves: `task` takes this option, counted from 1.
+  uint32_t option = 0;
+
+  bool is_directed() const { return task != 0; }
   bool operator==(const Switch&) const = default;
 };
 
@@ -34,6 +44,8 @@ struct Priority {
 struct Schedule {
   std::vector<Priority> priorities;
   std::vector<Switch> switches;
+
+  bool is_directed() const { return std::ranges::any_of(switches, &Switch::is_directed); }
   bool operator==(const Schedule&) const = default;
 };
 
@@ -52,7 +64,8 @@ std::string_view fault_name(FaultKind kind);
 std::optional<FaultKind> fault_named(std::string_view name);
 
 /// With a snapshot, this decides everything about a run. Switches and faults beyond
-/// REPRISE_MAX_TRIGGERS in all, and priorities beyond REPRISE_MAX_PRIORITIES, have no effect.
+/// REPRISE_MAX_TRIGGERS for any one task, directed switches beyond REPRISE_MAX_STEERS, and
+/// priorities beyond REPRISE_MAX_PRIORITIES have no effect.
 struct Testcase {
   Bytes input;
   Schedule schedule;

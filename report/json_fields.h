@@ -68,7 +68,8 @@ JSON_STRUCT(Stint, FIELD(start_ns), FIELD(task), FIELD(steps), FIELD(notable))
 JSON_STRUCT(Priority, FIELD(tid), FIELD(level))
 JSON_STRUCT(SiteName, FIELD(number), FIELD(module), FIELD(function), FIELD(function_line),
             FIELD(line), FIELD(column), FIELD(event), FIELD(ordinal))
-JSON_STRUCT(PortableTrigger, FIELD(action), FIELD(value), FIELD(site), FIELD(hit))
+JSON_STRUCT(PortableTrigger, FIELD(action), FIELD(value), FIELD(site), FIELD(hit), FIELD(task),
+            FIELD(to), FIELD(option))
 JSON_STRUCT(PortablePlan, FIELD(triggers), FIELD(priorities), FIELD(entropy))
 JSON_STRUCT(ReplayRate, FIELD(runs), FIELD(reproduced), FIELD(same_digest))
 JSON_STRUCT(HangCheck, FIELD(budget_ns), FIELD(finished_ns))

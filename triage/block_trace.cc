@@ -9,8 +9,9 @@ namespace {
 constexpr size_t kTraceBufferBytes = 1 << 16;
 
 /// By reprise_event_kind.
-constexpr std::string_view kEventWords[] = {"block",  "read", "write",   "sync", "kernel",
-                                            "chance", "task", "trigger", "slice"};
+constexpr std::string_view kEventWords[] = {"block",  "read", "write",   "sync",   "kernel",
+                                            "chance", "task", "trigger", "slice",  "spawn",
+                                            "wake",   "lock", "rdlock",  "unlock", "choice"};
 
 }  // namespace
 
@@ -28,6 +29,8 @@ void write_block_trace(const Outcome& run, Symbolizer& symbolizer, int fd,
       text += fmt::format("task    {} at {} ns\n", places.task_at(i), run.events[i].value);
     } else if (kind == REPRISE_EVENT_SLICE) {
       text += "slice   used up\n";
+    } else if (kind == REPRISE_EVENT_SPAWN || kind == REPRISE_EVENT_WAKE) {
+      text += fmt::format("{:<7} {}\n", kEventWords[kind], run.events[i].value);
     } else if (kind < std::size(kEventWords)) {
       const TaskState* process = places.process_at(pid, i);
       std::string& name = names[{process, site}];

@@ -29,6 +29,10 @@ std::string describe_event(const std::vector<Event>& events, size_t index, const
       return fmt::format("fires trigger {} {}", value, where);
     case REPRISE_EVENT_SLICE:
       return "uses up a time slice";
+    case REPRISE_EVENT_SPAWN:
+      return fmt::format("starts task {}", value);
+    case REPRISE_EVENT_WAKE:
+      return fmt::format("wakes task {}", value);
     case REPRISE_EVENT_READ:
       return fmt::format("reads {:#x} {}", value, where);
     case REPRISE_EVENT_WRITE:

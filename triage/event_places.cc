@@ -1,5 +1,6 @@
 #include "triage/event_places.h"
 
+#include "agents/abi/tasks.h"
 #include "base/log.h"
 #include "triage/fault_site.h"
 
@@ -109,7 +110,7 @@ const TaskState* EventPlaces::process_at(uint32_t pid, size_t index) const {
 
 std::string EventPlaces::task_at(size_t index) const {
   const uint64_t site = run_.events[index].site;
-  const TaskState* task = nearest(threads_, REPRISE_TASK_TID(site), index);
+  const TaskState* task = nearest(threads_, REPRISE_TASK_THREAD(site), index);
   if (task == nullptr) task = process_at(REPRISE_TASK_PID(site), index);
   return task_label(task ? task->name : "task", REPRISE_TASK_PID(site), REPRISE_TASK_TID(site));
 }
@@ -151,6 +152,9 @@ std::string describe_site(uint64_t site) {
 }
 
 std::string task_label(std::string_view name, uint32_t pid, uint32_t tid) {
+  if (tid >= REPRISE_FIRST_FIBER) {
+    return fmt::format("{}[{}/task {}]", printable(name), pid, tid - REPRISE_FIRST_FIBER);
+  }
   if (pid == tid) return fmt::format("{}[{}]", printable(name), pid);
   return fmt::format("{}[{}/{}]", printable(name), pid, tid);
 }

@@ -44,7 +44,8 @@ std::string describe_site(uint64_t site);
 /// "fsync", or "system call 310" for a rare one.
 std::string syscall_name(uint64_t number);
 
-/// "name[pid]", or "name[pid/tid]" for a process's other threads. Safe for a terminal.
+/// "name[pid]", or "name[pid/tid]" for a process's other threads, or "name[pid/task N]" for its Nth
+/// fiber. Safe for a terminal.
 std::string task_label(std::string_view name, uint32_t pid, uint32_t tid);
 
 }  // namespace reprise

@@ -19,8 +19,9 @@ std::set<uint64_t> sites_near_end(const std::vector<Event>& events, uint32_t tid
   uint32_t running = 0;
   for (size_t i = 0; i < events.size(); ++i) {
     const Event& event = events[i];
-    if (event.kind == REPRISE_EVENT_TASK) running = REPRISE_TASK_TID(event.site);
-    if (running == tid && event.kind <= REPRISE_EVENT_SYNC && i >= events.size() / 4 * 3) {
+    if (event.kind == REPRISE_EVENT_TASK) running = REPRISE_TASK_THREAD(event.site);
+    const bool in_code = event.kind == REPRISE_EVENT_EDGE || reprise_uses_object(event.kind);
+    if (running == tid && in_code && i >= events.size() / 4 * 3) {
       sites.insert(event.site);
     }
   }

@@ -16,7 +16,8 @@ bool is_runtime_module(std::string_view path) {
   return starts_with_any(
       path.substr(path.rfind('/') + 1),
       {"libc.so", "libm.so", "libpthread.so", "ld-linux", "ld-musl", "libgcc_s.so", "libstdc++.so",
-       "libc++.so", "libc++abi.so", "libunwind.so", "libasan.so", "libubsan.so", "libclang_rt."});
+       "libc++.so", "libc++abi.so", "libunwind.so", "libasan.so", "libubsan.so", "libtsan.so",
+       "libreprise_locks.so", "libclang_rt."});
 }
 
 bool is_sanitizer_entry(const Frame& frame) {

@@ -46,6 +46,9 @@ void add_plan(const Testcase& testcase, const Timeline& timeline, FindingJson& j
   for (const Switch& change : testcase.schedule.switches) {
     switches.push_back(trigger_json(change.at, index++, timeline));
     switches.back()["delay_us"] = change.delay_us;
+    if (change.is_directed()) switches.back()["task"] = change.task;
+    if (change.to != 0) switches.back()["to"] = change.to;
+    if (change.option != 0) switches.back()["option"] = change.option;
   }
   FindingJson priorities = FindingJson::array();
   for (const Priority& priority : testcase.schedule.priorities) {

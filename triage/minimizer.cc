@@ -131,7 +131,7 @@ class Minimizer {
     Arrivals arrivals;
     if (!hooks_.may_continue()) return arrivals;
     for (const Event& event : hooks_.run(testcase).events) {
-      if (event.kind <= REPRISE_EVENT_LAST_ARRIVAL) ++arrivals[event.site];
+      if (reprise_is_arrival(event.kind)) ++arrivals[event.site];
     }
     return arrivals;
   }

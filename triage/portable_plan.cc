@@ -31,9 +31,11 @@ std::vector<PassedSite> passed_sites(const Outcome& run, Symbolizer& symbolizer,
   uint32_t pid = 0;
   for (size_t i = 0; i < run.events.size(); ++i) {
     const uint64_t site = run.events[i].site;
-    const auto kind = static_cast<uint32_t>(run.events[i].kind);
+    auto kind = static_cast<uint32_t>(run.events[i].kind);
     if (kind == REPRISE_EVENT_TASK) pid = REPRISE_TASK_PID(site);
-    if (kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
+    if (!reprise_is_arrival(kind)) continue;
+    // A plan may come from a program that logged every lock operation alike.
+    if (reprise_is_sync(kind)) kind = REPRISE_EVENT_SYNC;
     SiteName name{.number = site, .event = kind};
     if (is_code_site(site)) {
       const Frame frame = places.frame_at(places.process_at(pid, i), site);
@@ -61,7 +63,7 @@ std::vector<PassedSite> passed_sites(const Outcome& run, Symbolizer& symbolizer,
 Outcome run_with_mappings(Testcase testcase, Executor& executor) {
   Outcome run = executor.run(testcase, kRecordingOptions);
   const auto in_code = std::ranges::find_if(run.events, [](const Event& event) {
-    return event.kind <= REPRISE_EVENT_SYNC && is_code_site(event.site);
+    return reprise_is_arrival(event.kind) && is_code_site(event.site);
   });
   if (!run.moments.empty() || !run.tasks.empty() || in_code == run.events.end()) return run;
   testcase.schedule.switches.push_back({{in_code->site}});
@@ -106,26 +108,29 @@ std::vector<Point> points_like(const PortableTrigger& trigger,
   return points;
 }
 
-/// By trigger index: switches, then faults.
-std::vector<Fault> triggers_of(const Testcase& testcase) {
-  std::vector<Fault> triggers;
+/// By trigger index: switches, then faults. Each site is still a number.
+std::vector<PortableTrigger> triggers_of(const Testcase& testcase) {
+  std::vector<PortableTrigger> triggers;
   triggers.reserve(testcase.schedule.switches.size() + testcase.faults.size());
-  for (const Switch& change : testcase.schedule.switches) {
-    triggers.push_back({REPRISE_SWITCH, change.at, change.delay_us});
+  for (const auto& [at, delay_us, task, to, option] : testcase.schedule.switches) {
+    triggers.push_back({std::string(kSwitchAction), delay_us, {at.site}, at.hit, task, to, option});
   }
-  triggers.insert(triggers.end(), testcase.faults.begin(), testcase.faults.end());
+  for (const auto& [kind, at, value] : testcase.faults) {
+    triggers.push_back({std::string(fault_name(kind)), value, {at.site}, at.hit});
+  }
   return triggers;
 }
 
 }  // namespace
 
 bool depends_on_addresses(const Testcase& testcase) {
-  return std::ranges::any_of(triggers_of(testcase),
-                             [](const Fault& trigger) { return is_code_site(trigger.at.site); });
+  return std::ranges::any_of(triggers_of(testcase), [](const PortableTrigger& trigger) {
+    return is_code_site(trigger.site.number);
+  });
 }
 
 PortablePlan make_portable(const Testcase& testcase, const Outcome& run, Symbolizer& symbolizer) {
-  const std::vector<Fault> triggers = triggers_of(testcase);
+  const std::vector<PortableTrigger> triggers = triggers_of(testcase);
   PortablePlan plan{.priorities = testcase.schedule.priorities, .entropy = testcase.entropy};
   if (triggers.empty()) return plan;
   std::vector<size_t> site_of_event;
@@ -133,13 +138,10 @@ PortablePlan make_portable(const Testcase& testcase, const Outcome& run, Symboli
 
   std::vector<bool> added(triggers.size());
   const auto add = [&](size_t index, size_t events_before) {
-    const Fault& trigger = triggers[index];
     for (size_t i = std::min(events_before, site_of_event.size()); i-- > 0 && !added[index];) {
       const PassedSite& passed = sites[site_of_event[i]];
-      if (passed.site != trigger.at.site) continue;
-      const bool is_switch = trigger.kind == REPRISE_SWITCH;
-      plan.triggers.push_back({std::string(is_switch ? kSwitchAction : fault_name(trigger.kind)),
-                               trigger.value, passed.name, trigger.at.hit});
+      if (passed.site != triggers[index].site.number) continue;
+      plan.triggers.emplace_back(triggers[index]).site = passed.name;
       added[index] = true;
     }
   };
@@ -158,13 +160,13 @@ AimedPlan::AimedPlan(Bytes input, const PortablePlan& plan, Executor& executor,
                      Symbolizer& symbolizer)
     : base_{.input = std::move(input), .schedule = {plan.priorities}, .entropy = plan.entropy} {
   for (const PortableTrigger& trigger : plan.triggers) {
-    const std::optional<FaultKind> kind =
-        trigger.action == kSwitchAction ? REPRISE_SWITCH : fault_named(trigger.action);
-    if (!kind) throw UsageError(fmt::format("unknown fault `{}`", printable(trigger.action)));
+    if (trigger.action != kSwitchAction && !fault_named(trigger.action)) {
+      throw UsageError(fmt::format("unknown fault `{}`", printable(trigger.action)));
+    }
     std::vector<Point> points =
         points_like(trigger, passed_sites(run_with_mappings(best(), executor), symbolizer));
     if (points.empty()) continue;
-    triggers_.push_back({*kind, {}, trigger.value});
+    triggers_.push_back(trigger);
     choices_.push_back(std::move(points));
   }
 }
@@ -173,10 +175,12 @@ Testcase AimedPlan::testcase(std::span<const size_t> picks) const {
   Testcase aimed = base_;
   for (size_t i = 0; i < picks.size(); ++i) {
     const Point at = choices_[i][picks[i]];
-    if (triggers_[i].kind == REPRISE_SWITCH) {
-      aimed.schedule.switches.push_back({at, static_cast<uint32_t>(triggers_[i].value)});
+    const PortableTrigger& trigger = triggers_[i];
+    if (const std::optional<FaultKind> kind = fault_named(trigger.action)) {
+      aimed.faults.push_back({*kind, at, trigger.value});
     } else {
-      aimed.faults.push_back({triggers_[i].kind, at, triggers_[i].value});
+      aimed.schedule.switches.push_back(
+          {at, static_cast<uint32_t>(trigger.value), trigger.task, trigger.to, trigger.option});
     }
   }
   return aimed;

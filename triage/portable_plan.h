@@ -23,6 +23,9 @@ struct PortableTrigger {
   uint64_t value = 0;
   SiteName site;
   uint32_t hit = 1;
+  uint16_t task = 0;  ///< These three are as in Switch.
+  uint16_t to = 0;
+  uint32_t option = 0;
 };
 
 /// All of a test case but its input, for use on another build of the target.
@@ -54,7 +57,7 @@ class AimedPlan {
 
  private:
   Testcase base_;
-  std::vector<Fault> triggers_;  ///< Switches too.
+  std::vector<PortableTrigger> triggers_;
   std::vector<std::vector<Point>> choices_;
 };
 

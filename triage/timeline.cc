@@ -35,8 +35,22 @@ constexpr size_t kMaxConflictsPerSwitch = 4;
 constexpr size_t kStintsAtEnds = 12;
 constexpr size_t kStintsAroundNotable = 2;
 
-bool is_access(const Event& event) {
-  return event.kind == REPRISE_EVENT_READ || event.kind == REPRISE_EVENT_WRITE;
+bool is_shown_access(const Event& event) {
+  return reprise_uses_object(event.kind) && event.kind != REPRISE_EVENT_UNLOCK;
+}
+
+/// A verb, and the noun that goes with it.
+std::pair<std::string_view, std::string_view> words_for_access(const Event& event) {
+  switch (event.kind) {
+    case REPRISE_EVENT_READ:
+      return {"reads", "memory"};
+    case REPRISE_EVENT_WRITE:
+      return {"writes", "memory"};
+    case REPRISE_EVENT_SYNC:
+      return {"uses", "an object"};
+    default:
+      return {"takes", "a lock"};
+  }
 }
 
 class TimelineBuilder {
@@ -62,12 +76,12 @@ class TimelineBuilder {
       } else if (events[i].kind == REPRISE_EVENT_TRIGGER) {
         add_trigger(i);
       } else if (const auto conflict = conflicts_.find(i); conflict != conflicts_.end()) {
-        add_notable(
-            fmt::format("{} in {}, which {}", access_verb(i), code_at(i), conflict->second));
+        const auto [verb, noun] = words_for_access(events[i]);
+        add_notable(fmt::format("{} {} in {}, which {}", verb, noun, code_at(i), conflict->second));
       }
     }
     if (!timeline_.stints.empty() && run_.verdict != Verdict::deadlock && !run_.tasks.empty() &&
-        run_.tasks[0].tid == tid_at(stint_start_)) {
+        run_.tasks[0].tid == thread_at(stint_start_)) {
       timeline_.stints.back().steps.push_back("FAILS" + position(run_.tasks.data()));
     }
     return std::move(timeline_);
@@ -76,8 +90,14 @@ class TimelineBuilder {
  private:
   uint32_t tid_at(size_t index) const { return REPRISE_TASK_TID(owners_[index]); }
 
-  const char* access_verb(size_t index) const {
-    return run_.events[index].kind == REPRISE_EVENT_WRITE ? "writes memory" : "reads memory";
+  uint32_t thread_at(size_t index) const { return REPRISE_TASK_THREAD(owners_[index]); }
+
+  /// The label of the task with this id, as it next runs after event `index`.
+  std::string task_named(uint32_t id, size_t index) const {
+    for (; index < run_.events.size(); ++index) {
+      if (tid_at(index) == id) return places_.task_at(index);
+    }
+    return fmt::format("task {}", id);
   }
 
   Frame frame_at(size_t index) const {
@@ -97,7 +117,7 @@ class TimelineBuilder {
   std::vector<const TaskState*> moments_between(size_t first, size_t last) const {
     std::vector<const TaskState*> found;
     for (const Moment& moment : run_.moments) {
-      if (moment.task.tid == tid_at(stint_start_) && moment.event_count >= first &&
+      if (moment.task.tid == thread_at(stint_start_) && moment.event_count >= first &&
           moment.event_count <= last) {
         found.push_back(&moment.task);
       }
@@ -121,9 +141,13 @@ class TimelineBuilder {
 
     const std::vector<Switch>& switches = testcase_.schedule.switches;
     if (event.value < switches.size()) {
-      const uint32_t delay_us = switches[event.value].delay_us;
-      add_notable(fmt::format("SWITCH {}{}", where,
-                              delay_us ? fmt::format(", for at least {} us", delay_us) : ""));
+      const Switch& change = switches[event.value];
+      if (change.option != 0) {
+        return add_notable(fmt::format("CHOOSES option {} {}", change.option, where));
+      }
+      add_notable(fmt::format(
+          "SWITCH {}{}{}", where, change.to != 0 ? ", to " + task_named(change.to, index) : "",
+          change.delay_us != 0 ? fmt::format(", for at least {} us", change.delay_us) : ""));
       find_conflicts(index);
     } else if (event.value - switches.size() < testcase_.faults.size()) {
       const Fault& fault = testcase_.faults[event.value - switches.size()];
@@ -155,14 +179,14 @@ class TimelineBuilder {
     const std::vector<Event>& events = run_.events;
     const uint32_t tid = tid_at(index);
     size_t back = index + 1;
-    while (back < events.size() && (tid_at(back) != tid || !is_access(events[back]))) ++back;
+    while (back < events.size() && (tid_at(back) != tid || !is_shown_access(events[back]))) ++back;
 
     std::vector<size_t> nearby;
     for (size_t i = index; i-- > 0 && nearby.size() < kNearbyAccesses;) {
-      if (tid_at(i) == tid && is_access(events[i])) nearby.push_back(i);
+      if (tid_at(i) == tid && is_shown_access(events[i])) nearby.push_back(i);
     }
     for (size_t i = back; i < events.size() && nearby.size() < 2 * kNearbyAccesses; ++i) {
-      if (tid_at(i) == tid && is_access(events[i])) nearby.push_back(i);
+      if (tid_at(i) == tid && is_shown_access(events[i])) nearby.push_back(i);
     }
     const auto distance = [&](size_t i) {
       return i < index ? 2 * (index - i) : 2 * (i - back) + 1;
@@ -172,15 +196,14 @@ class TimelineBuilder {
     std::set<std::string> lines;
     for (const size_t own : nearby) {
       for (size_t other = index; other < back && lines.size() < kMaxConflictsPerSwitch; ++other) {
-        if (!is_access(events[other]) || events[other].value != events[own].value) continue;
+        if (!is_shown_access(events[other]) || events[other].value != events[own].value) continue;
         if (events[other].kind == REPRISE_EVENT_READ && events[own].kind == REPRISE_EVENT_READ) {
           continue;
         }
         if (!lines.insert(code_at(other)).second) continue;
         conflicts_[other] =
             fmt::format("{} {} at {}", timeline_.stints.back().task,
-                        events[own].kind == REPRISE_EVENT_WRITE ? "writes" : "reads",
-                        short_location(frame_at(own)));
+                        words_for_access(events[own]).first, short_location(frame_at(own)));
       }
     }
   }

@@ -3,6 +3,7 @@
  * Snapshots, test cases and harness executables hold these numbers: add, but never renumber. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define REPRISE_ABI_VERSION 1
@@ -152,6 +153,7 @@ enum reprise_action {
 };
 
 #define REPRISE_MAX_TRIGGERS 32
+#define REPRISE_MAX_STEERS 256
 #define REPRISE_MAX_PRIORITIES 32
 #define REPRISE_MAX_PRIORITY_LEVEL 40
 
@@ -169,7 +171,7 @@ enum reprise_event_kind {
   /* Value: names the memory; equal values are the same memory, across processes too. */
   REPRISE_EVENT_READ = 1,
   REPRISE_EVENT_WRITE = 2,   /* As READ. Includes free(). */
-  REPRISE_EVENT_SYNC = 3,    /* Before a lock, unlock, wait or signal. Value: as READ. */
+  REPRISE_EVENT_SYNC = 3,    /* Before a wait, a signal or the like. Value: as READ. */
   REPRISE_EVENT_SYSCALL = 4, /* SYSCALL, SYSRET and TICK sites. */
   REPRISE_EVENT_CHANCE = 5,
   REPRISE_EVENT_LAST_ARRIVAL = REPRISE_EVENT_CHANCE,
@@ -180,11 +182,35 @@ enum reprise_event_kind {
   REPRISE_EVENT_TRIGGER = 7,
   /* The task used up its time slice and gave way. */
   REPRISE_EVENT_SLICE = 8,
+  /* With REPRISE_WATCH_TASKS: the task makes another, or ends its wait. Value: the other's id. */
+  REPRISE_EVENT_SPAWN = 9,
+  REPRISE_EVENT_WAKE = 10,
+  /* More arrivals. These three are as SYNC, which older programs log in their place. */
+  REPRISE_EVENT_LOCK = 11,
+  REPRISE_EVENT_READ_LOCK = 12,
+  REPRISE_EVENT_UNLOCK = 13,
+  /* Value: the number of options << 32 | the one taken. No trigger of the table stands here. */
+  REPRISE_EVENT_CHOICE = 14,
 };
+
+static inline bool reprise_is_arrival(unsigned kind) {
+  return kind <= REPRISE_EVENT_LAST_ARRIVAL || kind >= REPRISE_EVENT_LOCK;
+}
+
+static inline bool reprise_is_sync(unsigned kind) {
+  return kind == REPRISE_EVENT_SYNC || (kind >= REPRISE_EVENT_LOCK && kind <= REPRISE_EVENT_UNLOCK);
+}
+
+/* Whether the event's value names memory. */
+static inline bool reprise_uses_object(unsigned kind) {
+  return kind == REPRISE_EVENT_READ || kind == REPRISE_EVENT_WRITE || reprise_is_sync(kind);
+}
 
 #define REPRISE_TASK_TID(site) ((uint32_t)((site) & 0xffff))
 #define REPRISE_TASK_PID(site) ((uint32_t)((site) >> 16 & 0xffff))
 #define REPRISE_TASK_ROLE(site) ((uint32_t)((site) >> 32 & 0xff))
+/* The same as the TID, unless that is a fiber's (agents/abi/tasks.h). */
+#define REPRISE_TASK_THREAD(site) ((uint32_t)(((site) ^ (site) >> 40) & 0xffff))
 
 struct reprise_event {
   uint64_t site : 56;

@@ -97,6 +97,17 @@ struct reprise_orders {
   struct reprise_priority priorities[REPRISE_MAX_PRIORITIES];
 };
 
+/* A directed switch, or a choice: see Switch in model/testcase.h. When it fires, the log gives its
+ * index plus REPRISE_MAX_TRIGGERS. */
+struct reprise_steer {
+  uint64_t site;
+  uint32_t hit;
+  uint32_t delay_us;
+  uint16_t task;
+  uint16_t to;
+  uint32_t option;
+};
+
 struct reprise_limits {
   uint64_t busy_ns;
   uint64_t idle_ns;
@@ -235,4 +246,7 @@ struct reprise_control {
   uint32_t can_burst; /* See agents/abi/burst.h. */
   uint32_t can_probe;
   uint32_t probe_order;
+  uint32_t logs_by_task; /* Adds REPRISE_WATCH_TASKS once there is something to search. */
+  uint32_t steer_count;
+  struct reprise_steer steers[REPRISE_MAX_STEERS];
 };

@@ -21,6 +21,7 @@ enum reprise_watch {
   REPRISE_WATCH_TRIGGERS = 2, /* Count hits for triggers. */
   REPRISE_WATCH_TRACE = 4,    /* Log every hit; the host drains the log. */
   REPRISE_WATCH_MARKS = 8,    /* Count marks for the debugger. */
+  REPRISE_WATCH_TASKS = 16,   /* Log each task's first hits too; the host drains the log. */
 };
 
 struct reprise_range {

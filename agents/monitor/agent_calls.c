@@ -58,7 +58,7 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
     case REPRISE_CALL_STEP:
       spend_time(0);
       act_on(a);
-      return 0;
+      return take_order_to_yield();
     case REPRISE_CALL_SNAPSHOT:
       take_snapshot(a);
       return 0;
@@ -104,7 +104,7 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
     case REPRISE_CALL_POWER:
       return power_step(a, b);
     default:
-      return -EINVAL;
+      return task_call(call, a, b);
   }
 }
 

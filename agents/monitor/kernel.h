@@ -34,6 +34,7 @@ typedef struct reprise_user_frame frame_t;
 enum { kTrapFlag = 0x100, kInterruptFlag = 0x200 };
 
 IMPORT_DATA(void, current_task);
+IMPORT_DATA(uint32_t, __preempt_count);
 IMPORT_DATA(void, init_pid_ns);
 IMPORT(struct task*, find_task_by_pid_ns, (int tid, void* space));
 IMPORT(size_t, _copy_from_user, (void* to, uint64_t from, size_t size));
@@ -44,6 +45,12 @@ static inline struct task* current_task(void) {
   struct task* task;
   __asm__ volatile("mov %%gs:(%1), %0" : "=r"(task) : "r"(kernel_current_task));
   return task;
+}
+
+static inline uint32_t preemption_count(void) {
+  uint32_t count;
+  __asm__ volatile("movl %%gs:(%1), %0" : "=r"(count) : "r"(kernel___preempt_count));
+  return count;
 }
 
 static inline uint32_t tid_of(const struct task* task) {

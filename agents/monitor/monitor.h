@@ -71,12 +71,45 @@ void release_current(void);
 bool has_several_tasks(void);
 void start_schedule(void);
 void give_way(void);
+/* Puts a thread or a fiber above all others. It need not exist yet. */
+void raise_task(uint32_t id);
+/* These log what the current task does, and that `thread` or its fiber runs from now on. */
+void note_new_task(uint32_t id);
+void note_wake_up(uint32_t id);
+void note_running(const struct task* thread);
 void charge_slice(int64_t steps);
 int64_t slice_steps_left(void);
 void end_slice_if_due(void);
 uint64_t last_activity_ns(void);
 
+/* steering.c */
+void start_steering(void);
+/* The task with this id runs from now on. */
+void steer_task(uint32_t id);
+/* The trigger in `slot` has fired. Raises the task that it names, and returns its number for the
+ * log. */
+uint32_t follow_steer(uint32_t slot);
+/* See REPRISE_CALL_CHOOSE. */
+uint32_t choose(uint64_t site, uint32_t count);
+
+/* fibers.c */
+bool has_fibers(void);
+/* Of the fiber that a thread runs, or else its own. */
+uint32_t id_of(const struct task* task);
+void set_fiber_level(uint32_t id, int32_t level);
+/* Returns the thread that is running it, or 0. */
+uint32_t raise_fiber(uint32_t id);
+/* False if the current thread runs none. Else the fiber has an order to yield. */
+bool lower_current_fiber(void);
+bool take_order_to_yield(void);
+/* The calls of agents/abi/tasks.h. */
+long task_call(uint64_t call, uint64_t a, uint64_t b);
+
 /* triggers.c */
+void note_trigger(uint64_t site, uint32_t number);
+/* As act_on, where a fiber can yield: its scheduler carries out a switch, and the returned delay in
+ * microseconds. */
+uint32_t act_on_arrival(uint32_t fired);
 /* Notes the triggers in `fired` and carries out those that need no particular operation. Returns
  * one that does, or NULL. */
 const struct reprise_trigger* act_on(uint32_t fired);

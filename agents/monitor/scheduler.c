@@ -2,18 +2,23 @@
  *
  * The kernel always runs the runnable task with the highest priority, which is PCT's rule. Tasks
  * start level, or above that if the schedule says so. To give way, a task takes a priority below
- * all that were given out before; when those run out, the lowest level is shared in turn. */
+ * all that were given out before; when those run out, the lowest level is shared in turn. The
+ * few tasks that directed switches named last stand above all these, the latest first. */
 #include "agents/monitor/monitor.h"
 
 IMPORT(int, sched_setscheduler_nocheck, (struct task * task, int policy, const int* priority));
 IMPORT(void, yield, (void));
 IMPORT(void, wake_up_new_task, (struct task * task));
+IMPORT(int, try_to_wake_up, (struct task * task, unsigned states, int flags));
 IMPORT(struct task*, __switch_to, (struct task * previous, struct task* next));
 
 enum {
   kPolicyFifo = 1,
   kBasePriority = 50,
   kLowestPriority = 2,
+  kHighestPriority = 98, /* Init has 99. */
+  kMostRaised = kHighestPriority - kBasePriority - REPRISE_MAX_PRIORITY_LEVEL,
+  kInterruptCountBits = 0xf0000,
   /* A slice ends after one period that reached no new code, which is what a spin loop does, and
    * after this many periods in any case. */
   kPeriodSteps = 2000,
@@ -27,7 +32,9 @@ static int lowest_given = kBasePriority;
 static int64_t period_steps;
 static uint32_t periods;
 static uint32_t covered_at_period_start;
-static uint32_t logged_tid;
+static uint32_t logged_id;
+static uint32_t raised_count;
+static uint16_t raised_tids[kMostRaised]; /* From the highest down. */
 static uint64_t activity_ns;
 
 static void set_priority(struct task* task, int priority) {
@@ -42,11 +49,65 @@ static void apply_ordered_priority(struct task* task) {
   }
 }
 
+static void set_priority_if_scheduled(uint32_t tid, int priority) {
+  struct task* task = task_with(tid);
+  if (task && *role_of(task)) set_priority(task, priority);
+}
+
+/* Its place among the raised, or raised_count. */
+static uint32_t raised_rank(uint32_t tid) {
+  uint32_t rank = 0;
+  while (rank < raised_count && raised_tids[rank] != tid) ++rank;
+  return rank;
+}
+
+static void forget_raise(uint32_t tid) {
+  uint32_t rank = raised_rank(tid);
+  if (rank == raised_count) return;
+  for (--raised_count; rank < raised_count; ++rank) raised_tids[rank] = raised_tids[rank + 1];
+}
+
+void raise_task(uint32_t id) {
+  const uint32_t tid = id < REPRISE_FIRST_FIBER ? id : raise_fiber(id);
+  if (tid == 0) return;
+  forget_raise(tid);
+  if (raised_count == kMostRaised) {
+    set_priority_if_scheduled(raised_tids[--raised_count], kBasePriority);
+  }
+  for (uint32_t rank = raised_count++; rank > 0; --rank) raised_tids[rank] = raised_tids[rank - 1];
+  raised_tids[0] = tid;
+  for (uint32_t rank = 0; rank < raised_count; ++rank) {
+    set_priority_if_scheduled(raised_tids[rank], kHighestPriority - (int)rank);
+  }
+}
+
+/* A new thread has its parent's priority, but a raise was for the parent alone. */
+static void apply_raise(struct task* task, const struct task* parent) {
+  const uint32_t rank = raised_rank(tid_of(task));
+  if (rank < raised_count) {
+    set_priority(task, kHighestPriority - (int)rank);
+  } else if (raised_rank(tid_of(parent)) < raised_count) {
+    set_priority(task, kBasePriority);
+  }
+}
+
 static void log_task(const struct task* task) {
-  logged_tid = tid_of(task);
+  logged_id = id_of(task);
+  steer_task(logged_id);
   if (!(REPRISE_HEADER->watch & REPRISE_WATCH_LOG)) return;
-  const uint64_t site = logged_tid | pid_of(task) << 16 | (uint64_t)(*role_of(task) & 15) << 32;
+  const uint64_t site = logged_id | pid_of(task) << 16 | (uint64_t)(*role_of(task) & 15) << 32 |
+                        (uint64_t)(logged_id ^ tid_of(task)) << 40;
   reprise_log(REPRISE_EVENT_TASK, site, REPORT->now_ns - REPORT->start_ns);
+}
+
+void note_running(const struct task* thread) {
+  if (id_of(thread) == logged_id) return;
+  note_path(id_of(thread));
+  log_task(thread);
+}
+
+void note_wake_up(uint32_t id) {
+  if (REPRISE_HEADER->watch & REPRISE_WATCH_TASKS) reprise_log(REPRISE_EVENT_WAKE, 0, id);
 }
 
 static void publish_current(const struct task* task) {
@@ -59,7 +120,17 @@ static void watch_if_searchable(void) {
   if (!REPRISE_HEADER->running || !(has_several_tasks() || faults_enabled)) return;
   const bool was_logging = REPRISE_HEADER->watch & REPRISE_WATCH_LOG;
   REPRISE_HEADER->watch |= REPRISE_WATCH_LOG | REPRISE_WATCH_TRIGGERS;
-  if (!was_logging) log_task(current_task());
+  if (CONTROL->logs_by_task) REPRISE_HEADER->watch |= REPRISE_WATCH_TASKS;
+  if (was_logging) {
+    steer_task(logged_id);
+  } else {
+    log_task(current_task());
+  }
+}
+
+void note_new_task(uint32_t id) {
+  watch_if_searchable();
+  if (REPRISE_HEADER->watch & REPRISE_WATCH_TASKS) reprise_log(REPRISE_EVENT_SPAWN, 0, id);
 }
 
 static void begin_slice(void) {
@@ -68,7 +139,7 @@ static void begin_slice(void) {
   covered_at_period_start = REPRISE_HEADER->touched_count;
 }
 
-bool has_several_tasks(void) { return scheduled_tasks > 1; }
+bool has_several_tasks(void) { return scheduled_tasks > 1 || has_fibers(); }
 
 uint64_t last_activity_ns(void) { return activity_ns; }
 
@@ -102,11 +173,14 @@ void release_current(void) {
 
 void start_schedule(void) {
   REPRISE_HEADER->watch = CONTROL->orders.watch;
+  start_steering();
   log_task(current_task());
   watch_if_searchable();
   begin_slice();
   for (uint32_t i = 0; i < CONTROL->orders.priority_count && i < REPRISE_MAX_PRIORITIES; ++i) {
-    struct task* task = task_with(CONTROL->orders.priorities[i].tid);
+    const struct reprise_priority priority = CONTROL->orders.priorities[i];
+    if (priority.tid >= REPRISE_FIRST_FIBER) set_fiber_level(priority.tid, (int32_t)priority.level);
+    struct task* task = task_with(priority.tid);
     if (task && *role_of(task)) apply_ordered_priority(task);
   }
 }
@@ -116,6 +190,8 @@ void give_way(void) {
   if (!has_several_tasks() || !*role_of(current_task())) return;
   /* Priorities handed out while booting would be missing from every run. */
   if (REPRISE_HEADER->running) {
+    lower_current_fiber();
+    forget_raise(tid_of(current_task()));
     if (lowest_given > kLowestPriority) --lowest_given;
     set_priority(current_task(), lowest_given);
   }
@@ -151,8 +227,18 @@ void hook_wake_up_new_task(struct task* task) {
   kernel_wake_up_new_task(task);
   if (!role) return;
   ++scheduled_tasks;
-  watch_if_searchable();
+  note_new_task(tid_of(task));
+  apply_raise(task, parent);
   apply_ordered_priority(task);
+}
+
+int hook_try_to_wake_up(struct task* task, unsigned states, int flags) {
+  const int has_woken = kernel_try_to_wake_up(task, states, flags);
+  if (has_woken && (REPRISE_HEADER->watch & REPRISE_WATCH_TASKS) && *role_of(task) &&
+      id_of(current_task()) == logged_id && !(preemption_count() & kInterruptCountBits)) {
+    note_wake_up(id_of(task));
+  }
+  return has_woken;
 }
 
 /* Init makes rdtsc trap for itself and its children. Handing that flag on to the idle task and the
@@ -172,10 +258,7 @@ struct task* hook___switch_to(struct task* previous, struct task* next) {
     stop_for_moment(previous);
   }
   publish_current(next);
-  if (*role_of(next) && tid_of(next) != logged_tid) {
-    note_path(tid_of(next));
-    log_task(next);
-  }
+  if (*role_of(next)) note_running(next);
   if (tid_of(next) == 0) begin_slice();
   grant_edges();
   keep_time_stamps_trapping(previous, next);

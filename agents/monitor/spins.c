@@ -16,7 +16,6 @@ IMPORT(void, irqentry_enter_from_user_mode, (frame_t * frame));
 IMPORT(void, irqentry_exit_to_user_mode, (frame_t * frame));
 IMPORT(void, exc_debug, (frame_t * frame));
 IMPORT(void, schedule, (void));
-IMPORT_DATA(uint32_t, __preempt_count);
 
 enum {
   kLongestLapSteps = 512,
@@ -63,10 +62,8 @@ static uint64_t state_of(const frame_t* frame) {
 
 /* The kernel's own code may be interrupted only where it could be preempted. */
 static bool may_sleep_at(const frame_t* frame) {
-  uint32_t count;
-  __asm__ volatile("movl %%gs:(%1), %0" : "=r"(count) : "r"(kernel___preempt_count));
   return from_user_mode(frame) ||
-         ((frame->flags & kInterruptFlag) && (count & kPreemptionCountBits) == 0);
+         ((frame->flags & kInterruptFlag) && (preemption_count() & kPreemptionCountBits) == 0);
 }
 
 static void seek_anchor(const frame_t* frame, struct loop_place here) {

@@ -19,19 +19,53 @@ static void hand_to_init(uint32_t index) {
   stay_away(1);
 }
 
+void note_trigger(uint64_t site, uint32_t number) {
+  note_path(site);
+  reprise_log(REPRISE_EVENT_TRIGGER, site, number);
+  if (CONTROL->orders.moments != 0) stop_for_host(REPRISE_STOP_MOMENT, current_task());
+}
+
+/* Several switches at one point are one switch that names several tasks. Returns its delay. */
+static uint32_t prepare_switch(uint32_t switches) {
+  uint32_t delay_us = 0;
+  for (; switches != 0; switches &= switches - 1) {
+    const uint32_t slot = __builtin_ctz(switches);
+    const struct reprise_trigger* trigger = &REPRISE_SHARED->triggers[slot];
+    note_trigger(trigger->site, follow_steer(slot));
+    if (trigger->value % kLongestDelayUs > delay_us) delay_us = trigger->value % kLongestDelayUs;
+  }
+  return delay_us;
+}
+
+static uint32_t switches_among(uint32_t fired) {
+  for (uint32_t rest = fired; rest != 0; rest &= rest - 1) {
+    if (REPRISE_SHARED->triggers[__builtin_ctz(rest)].action != REPRISE_SWITCH) {
+      fired &= ~(rest & -rest);
+    }
+  }
+  return fired;
+}
+
+uint32_t act_on_arrival(uint32_t fired) {
+  const uint32_t switches = id_of(current_task()) < REPRISE_FIRST_FIBER ? 0 : switches_among(fired);
+  const uint32_t delay_us = prepare_switch(switches);
+  act_on(fired & ~switches);
+  if (switches != 0) lower_current_fiber();
+  return delay_us;
+}
+
 const struct reprise_trigger* act_on(uint32_t fired) {
+  const uint32_t switches = switches_among(fired);
+  const uint32_t delay_us = prepare_switch(switches);
+  if (delay_us != 0) stay_away(delay_us);
+  if (switches != 0) give_way();
+
   const struct reprise_trigger* operation_fault = NULL;
-  for (; fired != 0; fired &= fired - 1) {
+  for (fired &= ~switches; fired != 0; fired &= fired - 1) {
     const uint32_t index = __builtin_ctz(fired);
     const struct reprise_trigger* trigger = &REPRISE_SHARED->triggers[index];
-    note_path(trigger->site);
-    reprise_log(REPRISE_EVENT_TRIGGER, trigger->site, index);
-    if (CONTROL->orders.moments != 0) stop_for_host(REPRISE_STOP_MOMENT, current_task());
+    note_trigger(trigger->site, index);
     switch (trigger->action) {
-      case REPRISE_SWITCH:
-        if (trigger->value != 0) stay_away(trigger->value % kLongestDelayUs);
-        give_way();
-        break;
       case REPRISE_KILL:
         kill_current();
         break;

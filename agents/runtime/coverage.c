@@ -9,19 +9,6 @@ __attribute__((used, retain, section(".reprise"))) const uint32_t reprise_abi_ve
 
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
 
-bool reprise_in_guest;
-
-/* For the code that agents/compiler_pass puts in line. Outside a guest every guard stays 0, and
- * these zeros send each edge to its hook and keep the other hooks quiet. */
-static const uint64_t reprise_nothing_shared[offsetof(struct reprise_shared, counters) / 8 + 1];
-const void* reprise_shared_memory = reprise_nothing_shared;
-
-bool reprise_connect(void) {
-  if (!reprise_in_guest) reprise_in_guest = reprise_call(REPRISE_CALL_HELLO, 0, 0) > 0;
-  if (reprise_in_guest) reprise_shared_memory = REPRISE_SHARED;
-  return reprise_in_guest;
-}
-
 /* The same in every process that loads this file, so that they all share its counters. */
 static uint64_t reprise_module_identity(void) {
   const uint8_t* headers = (const uint8_t*)&__ehdr_start;
@@ -53,29 +40,13 @@ void __sanitizer_cov_trace_pc_guard(const uint32_t* guard) {
   if (counter == 0) return;
   reprise_count(counter);
   if (--REPRISE_HEADER->fuel <= 0 ||
-      (REPRISE_HEADER->watch && !reprise_site_is_spent(REPRISE_CALLER))) {
+      (REPRISE_HEADER->watch && !reprise_site_is_spent(REPRISE_EVENT_EDGE, REPRISE_CALLER))) {
     reprise_slow_edge(REPRISE_CALLER);
   }
 }
 
-/* Shared mappings may lie at different addresses in different processes, so only the place within
- * the page names their memory. */
-static uint64_t reprise_memory_name(uint64_t address) {
-  const struct reprise_shared* shared = REPRISE_SHARED;
-  for (uint32_t i = 0; i < shared->header.shared_range_count && i < REPRISE_SHARED_RANGES; ++i) {
-    const struct reprise_range range = shared->shared_ranges[i];
-    if (address >= range.start && address < range.end) return 1ULL << 63 | (address & 0xfff);
-  }
-  return address ^ (uint64_t)shared->header.pid << 47;
-}
-
-void reprise_access(unsigned kind, uint64_t site, const volatile void* address) {
-  const uint32_t fired = reprise_arrive(kind, site, reprise_memory_name((uint64_t)address));
-  if (fired) reprise_call(REPRISE_CALL_STEP, fired, site);
-}
-
 static inline void reprise_access_unless_spent(unsigned kind, uint64_t site, const void* address) {
-  if (reprise_watching() && !reprise_site_is_spent(site)) reprise_access(kind, site, address);
+  if (reprise_watching() && !reprise_site_is_spent(kind, site)) reprise_access(kind, site, address);
 }
 
 #define ACCESS_HOOKS(size)                                                     \

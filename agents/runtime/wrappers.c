@@ -1,42 +1,7 @@
-/* Library calls that are sites of their own. An uncontended lock makes no system call, so without
- * these nothing could come between an unlock and the next lock. */
+/* The allocator's calls: a free is a write, and an allocation takes time and can fail. */
 #include <errno.h>
 
 #include "agents/runtime/runtime.h"
-
-#define WRAP_SYNC(result, name)                                                         \
-  WRAP(result, name, (void* object)) {                                                  \
-    if (reprise_watching()) reprise_access(REPRISE_EVENT_SYNC, REPRISE_CALLER, object); \
-    return __real_##name(object);                                                       \
-  }
-
-WRAP_SYNC(int, pthread_mutex_lock)
-WRAP_SYNC(int, pthread_mutex_trylock)
-WRAP_SYNC(int, pthread_mutex_unlock)
-WRAP_SYNC(int, pthread_rwlock_rdlock)
-WRAP_SYNC(int, pthread_rwlock_wrlock)
-WRAP_SYNC(int, pthread_rwlock_unlock)
-WRAP_SYNC(int, pthread_cond_signal)
-WRAP_SYNC(int, pthread_cond_broadcast)
-WRAP_SYNC(int, pthread_spin_unlock)
-WRAP_SYNC(int, sem_post)
-WRAP_SYNC(int, sem_wait)
-
-WRAP(int, pthread_cond_wait, (void* condition, void* mutex)) {
-  if (reprise_watching()) reprise_access(REPRISE_EVENT_SYNC, REPRISE_CALLER, condition);
-  return __real_pthread_cond_wait(condition, mutex);
-}
-
-int pthread_spin_trylock(void* lock);
-int sched_yield(void);
-
-/* glibc's own loop is not instrumented: it would spin while time stands still. */
-WRAP(int, pthread_spin_lock, (void* lock)) {
-  if (!reprise_in_guest) return __real_pthread_spin_lock(lock);
-  if (reprise_watching()) reprise_access(REPRISE_EVENT_SYNC, REPRISE_CALLER, lock);
-  while (pthread_spin_trylock(lock) != 0) sched_yield();
-  return 0;
-}
 
 WRAP(void, free, (void* block)) {
   if (block && reprise_watching()) reprise_access(REPRISE_EVENT_WRITE, REPRISE_CALLER, block);

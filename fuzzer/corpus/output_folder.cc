@@ -142,7 +142,10 @@ uint64_t hash_testcase(const Testcase& testcase) {
   const auto add = [&](Point at, uint64_t action, uint64_t value) {
     plan += hash_pair(hash_pair(at.site, at.hit), hash_pair(action, value));
   };
-  for (const Switch& item : testcase.schedule.switches) add(item.at, REPRISE_SWITCH, item.delay_us);
+  for (const Switch& item : testcase.schedule.switches) {
+    const uint64_t direction = uint64_t{item.task} << 48 | uint64_t{item.to} << 32 | item.option;
+    add(item.at, REPRISE_SWITCH + direction, item.delay_us);
+  }
   for (const Fault& fault : testcase.faults) add(fault.at, fault.kind, fault.value);
   for (const Priority& item : testcase.schedule.priorities) plan += hash_pair(item.tid, item.level);
   return hash64(testcase.input, plan);

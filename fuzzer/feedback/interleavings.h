@@ -4,10 +4,7 @@
 
 namespace reprise {
 
-inline bool is_access(const Event& event) {
-  return event.kind == REPRISE_EVENT_READ || event.kind == REPRISE_EVENT_WRITE ||
-         event.kind == REPRISE_EVENT_SYNC;
-}
+inline bool is_access(const Event& event) { return reprise_uses_object(event.kind); }
 
 /// The orders in which tasks have been seen to touch what they share, in fixed memory.
 ///

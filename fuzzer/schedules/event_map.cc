@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/abi/shared.h"
 #include "fuzzer/feedback/index_ranking.h"
 #include "fuzzer/feedback/interleavings.h"
 
@@ -9,6 +10,7 @@ namespace reprise {
 namespace {
 
 constexpr size_t kMaxPlacesPerList = 256;
+constexpr size_t kMostTriggers = REPRISE_MAX_TRIGGERS + REPRISE_MAX_STEERS;
 
 /// Who touches one object, as seen from the end of the run backwards.
 struct Sharing {
@@ -79,7 +81,8 @@ EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& r
   for (uint32_t order = 0; order < events.size(); ++order) {
     const Event& event = events[order];
     if (event.kind == REPRISE_EVENT_TASK) tids.push_back(REPRISE_TASK_TID(event.site));
-    if (event.kind == REPRISE_EVENT_TRIGGER && event.value < fired_at.size()) {
+    if (event.kind == REPRISE_EVENT_TRIGGER && event.value < kMostTriggers) {
+      fired_at.resize(std::max<size_t>(fired_at.size(), event.value + 1));
       fired_at[event.value] = last_trigger = order;
     }
   }
@@ -98,12 +101,14 @@ EventMap::EventMap(const Outcome& outcome, const AttemptCounts& attempts, Rng& r
       role = REPRISE_TASK_ROLE(event.site);
       after_conflict = false;
     }
-    if (event.kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
+    if (!reprise_is_arrival(event.kind) || event.kind == REPRISE_EVENT_CHOICE) continue;
     const auto [conflicts_here, rival_site] = contention[order];
     const Place place{{event.site, ++sites.item(hits, event.site)},
                       order,
                       (role & REPRISE_ROLE_FAULTS) != 0,
                       hash_pair(event.site, rival_site)};
+    // Beyond these, the log may have left some out.
+    if (place.at.hit > REPRISE_EVENTS_PER_SITE) continue;
     const uint32_t rank = std::bit_width(place.at.hit) + attempts.staleness(place.kind) +
                           (order < last_trigger ? 4 : 0);
     if (event.kind == REPRISE_EVENT_CHANCE) {

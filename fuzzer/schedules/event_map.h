@@ -30,7 +30,7 @@ struct EventMap {
 
   std::vector<uint32_t> tids;
   /// By trigger index (switches, then faults): the event at which it fired, or 0 if it did not.
-  std::array<uint32_t, REPRISE_MAX_TRIGGERS> fired_at{};
+  std::vector<uint32_t> fired_at;
   /// How long every task was waiting for a timer.
   uint64_t idle_ns = 0;
 };

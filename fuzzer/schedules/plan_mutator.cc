@@ -7,7 +7,6 @@
 namespace reprise {
 namespace {
 
-constexpr uint32_t kMaxDelayUs = 20'000;
 constexpr size_t kMaxSwitches = 12;
 constexpr size_t kMaxFaults = 6;
 constexpr uint32_t kEndOfRun = UINT32_MAX;

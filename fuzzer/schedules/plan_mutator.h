@@ -5,12 +5,16 @@
 
 namespace reprise {
 
+/// A longer stall would make correct programs run into their own timeouts.
+inline constexpr uint32_t kMaxDelayUs = 20'000;
+
 /// Derives schedules and fault plans from one test case and the events of its own run.
 class PlanMutator {
  public:
   PlanMutator(Testcase testcase, EventMap events);
 
   bool has_several_tasks() const { return events_.tids.size() > 1; }
+  bool has_conflicts() const { return !events_.conflicts.empty(); }
   size_t trigger_count() const { return base_.schedule.switches.size() + base_.faults.size(); }
 
   /// Mostly the next step of a pass that adds one switch at each conflict and system call in turn;

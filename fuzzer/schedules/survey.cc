@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "agents/abi/shared.h"
 #include "fuzzer/schedules/fault_choices.h"
 
 namespace reprise {
@@ -123,15 +124,16 @@ void Survey::observe(const Testcase& testcase, const Outcome& outcome,
       current.awaited_lock = awaited_locks[tid];
       role = REPRISE_TASK_ROLE(event.site);
     }
-    if (event.kind > REPRISE_EVENT_LAST_ARRIVAL) continue;
+    if (!reprise_is_arrival(event.kind)) continue;
     SiteHistory& history = sites.item(histories, event.site);
     current.last_site = event.site;
     const Point at{event.site, ++history.hits};
+    if (at.hit > REPRISE_EVENTS_PER_SITE) continue;
     if (event.kind == REPRISE_EVENT_EDGE) {
       last_edges = last_edges << 16 | (mix64(event.site) & 0xffff);
       if (std::exchange(history.last_turn, turn_number) != turn_number)
         current.path += mix64(event.site);
-    } else if (event.kind == REPRISE_EVENT_SYNC) {
+    } else if (reprise_is_sync(event.kind)) {
       current.locks.emplace_back(event.value, at);
     } else if (event.kind == REPRISE_EVENT_CHANCE ||
                (event.kind == REPRISE_EVENT_SYSCALL && (role & REPRISE_ROLE_FAULTS) != 0)) {

@@ -9,6 +9,7 @@
   X(trim)                      \
   X(custom)                    \
   X(plan)                      \
+  X(direct)                    \
   X(sequence)                  \
   X(volley)
 

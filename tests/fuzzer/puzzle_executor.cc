@@ -76,9 +76,9 @@ PuzzleRun::Task* PuzzleRun::next_task() {
 
 void PuzzleRun::run_tasks(const std::vector<std::function<void()>>& bodies) {
   for (const auto& body : bodies) {
-    Task& task = tasks_.emplace_back(Task{body});
+    Task& task = tasks_.emplace_back(Task{body, static_cast<uint16_t>(tasks_.size() + 1)});
     for (const Priority& priority : testcase_.schedule.priorities) {
-      if (priority.tid == tasks_.size()) task.priority = priority.level;
+      if (priority.tid == task.tid) task.priority = priority.level;
     }
     task.stack = std::make_unique_for_overwrite<char[]>(kPuzzleStackBytes);
     getcontext(&task.context);
@@ -94,8 +94,7 @@ void PuzzleRun::run_tasks(const std::vector<std::function<void()>>& bodies) {
   starting_run = this;
   while (Task* next = next_task()) {
     if (next != current_) {
-      uint64_t tid = 1;
-      while (&tasks_[tid - 1] != next) ++tid;
+      const uint64_t tid = next->tid;
       const uint64_t role = REPRISE_ROLE_SCHEDULED | REPRISE_ROLE_FAULTS;
       outcome_.events.push_back({role << 32 | tid << 16 | tid, REPRISE_EVENT_TASK});
     }
@@ -113,14 +112,20 @@ bool PuzzleRun::arrive(uint64_t site, reprise_event_kind kind, const int* object
   const uint64_t name = object_names_.try_emplace(object, object_names_.size()).first->second;
   outcome_.events.push_back({site, kind, name});
   uint64_t index = 0;
-  const auto fires = [&](const Point& at) {
-    if (at == here) outcome_.events.push_back({site, REPRISE_EVENT_TRIGGER, index});
+  const Point own{site, ++current_->hits[site]};
+  const auto fires = [&](const Point& at, uint16_t task = 0) {
+    const bool is_here = task == 0 ? at == here : task == current_->tid && at == own;
+    if (is_here) outcome_.events.push_back({site, REPRISE_EVENT_TRIGGER, index});
     ++index;
-    return at == here;
+    return is_here;
   };
   bool switched = false;
   bool faulted = false;
-  for (const Switch& item : testcase_.schedule.switches) switched |= fires(item.at);
+  for (const Switch& item : testcase_.schedule.switches) {
+    if (!fires(item.at, item.task)) continue;
+    switched = true;
+    if (item.to != 0) tasks_.at(item.to - 1).priority = ++highest_priority_;
+  }
   for (const Fault& fault : testcase_.faults) {
     if (!fires(fault.at)) continue;
     faulted = true;
@@ -142,7 +147,7 @@ void PuzzleRun::write(int& variable, int value, int line) {
 }
 
 void PuzzleRun::lock(int& mutex, int line) {
-  arrive(line, REPRISE_EVENT_SYNC, &mutex);
+  arrive(line, REPRISE_EVENT_LOCK, &mutex);
   current_->awaited = &mutex;
   if (mutex != 0) give_way();
   current_->awaited = nullptr;
@@ -150,7 +155,7 @@ void PuzzleRun::lock(int& mutex, int line) {
 }
 
 void PuzzleRun::unlock(int& mutex, int line) {
-  arrive(line, REPRISE_EVENT_SYNC, &mutex);
+  arrive(line, REPRISE_EVENT_UNLOCK, &mutex);
   mutex = 0;
   give_way();
 }

@@ -46,7 +46,9 @@ class PuzzleRun {
  private:
   struct Task {
     std::function<void()> body;
+    uint16_t tid = 0;
     int priority = 0;
+    std::map<uint64_t, uint32_t> hits;
     bool ended = false;
     const int* awaited = nullptr;
     ucontext_t context{};
@@ -68,6 +70,7 @@ class PuzzleRun {
   Task* current_ = nullptr;
   ucontext_t scheduler_{};
   int lowest_priority_ = 0;
+  int highest_priority_ = REPRISE_MAX_PRIORITY_LEVEL;
 };
 
 using Puzzle = std::function<void(PuzzleRun&)>;

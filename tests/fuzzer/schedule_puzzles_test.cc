@@ -58,31 +58,29 @@ TEST(SchedulePuzzles, LockOrderDeadlock) {
       500);
 }
 
-TEST(SchedulePuzzles, ThreeSwitchesThatNoBranchShows) {
-  expect_solved(
-      [](PuzzleRun& run) {
-        int x = 0, y = 0, books = 0, total = 0;
-        std::array<int, 3> seen{};
-        run.run_tasks({[&] {
-                         keep_books(run, books, total);
-                         run.write(x, 1);
-                         run.write(x, 0);
-                         seen[1] = run.read(y);
-                         run.write(x, 2);
-                         run.write(x, 0);
-                         keep_books(run, books, total);
-                       },
-                       [&] {
-                         keep_books(run, books, total);
-                         seen[0] = run.read(x);
-                         run.write(y, 1);
-                         run.write(y, 0);
-                         seen[2] = run.read(x);
-                       }});
-        if (seen == std::array{1, 1, 2}) run.fail();
-      },
-      20'000);
+void three_switches(PuzzleRun& run) {
+  int x = 0, y = 0, books = 0, total = 0;
+  std::array<int, 3> seen{};
+  run.run_tasks({[&] {
+                   keep_books(run, books, total);
+                   run.write(x, 1);
+                   run.write(x, 0);
+                   seen[1] = run.read(y);
+                   run.write(x, 2);
+                   run.write(x, 0);
+                   keep_books(run, books, total);
+                 },
+                 [&] {
+                   keep_books(run, books, total);
+                   seen[0] = run.read(x);
+                   run.write(y, 1);
+                   run.write(y, 0);
+                   seen[2] = run.read(x);
+                 }});
+  if (seen == std::array{1, 1, 2}) run.fail();
 }
+
+TEST(SchedulePuzzles, ThreeSwitchesThatNoBranchShows) { expect_solved(three_switches, 20'000); }
 
 TEST(SchedulePuzzles, ThirdTaskMustGoFirst) {
   expect_solved(
@@ -114,6 +112,50 @@ TEST(SchedulePuzzles, RaceThatNeedsAnInputBeforeAndInsideTheWindow) {
       },
       5'000);
 }
+
+const SearchOptions kAsTest{.target = {.max_input_bytes = 0}};
+
+/// The last of many tasks must run while the first is between two steps.
+Puzzle crowd_puzzle(bool locked) {
+  return [locked](PuzzleRun& run) {
+    int mutex = 0, begun = 0, ended = 0;
+    const auto step = [&](int& flag, int line) {
+      if (locked) run.lock(mutex, line);
+      run.write(flag, 1, line + 1);
+      if (locked) run.unlock(mutex, line + 2);
+    };
+    std::vector<std::function<void()>> tasks(150, [&] {
+      step(begun, 1000);
+      step(ended, 2000);
+    });
+    tasks.emplace_back([&] {
+      if (locked) run.lock(mutex);
+      const int has_begun = run.read(begun);
+      if (has_begun != run.read(ended)) run.fail();
+      if (locked) run.unlock(mutex);
+    });
+    run.run_tasks(tasks);
+  };
+}
+
+TEST(DirectedPuzzles, OneTaskAmongManyIsNamed) { expect_solved(crowd_puzzle(false), 10, kAsTest); }
+
+TEST(DirectedPuzzles, TaskIsHeldBeforeItTakesTheLock) {
+  expect_solved(crowd_puzzle(true), 10, kAsTest);
+}
+
+TEST(DirectedPuzzles, OldMonitorGetsNoDirectedSwitch) {
+  const TemporaryFolder folder;
+  PuzzleExecutor executor(counter_puzzle(false));
+  SearchOptions options = kAsTest;
+  options.target.takes_directions = false;
+  std::vector<Testcase> failures;
+  fuzz_puzzle(executor, folder.path(), options, {.runs = 500}, &failures);
+  ASSERT_FALSE(failures.empty());
+  for (const Testcase& failure : failures) EXPECT_FALSE(failure.schedule.is_directed());
+}
+
+TEST(DirectedPuzzles, ReversalsBuildOnEachOther) { expect_solved(three_switches, 20'000, kAsTest); }
 
 void save_in_two_steps(PuzzleRun& run) {
   int stage = 0, books = 0, total = 0;
