@@ -158,7 +158,8 @@ void Admission::admit_find(const Run& run) {
                           parents->comparisons.sample.empty());
   if (!is_progress && !is_link && !found.has_events && found.parent != kNoEntry) {
     corpus_.make_selectable(id);
-  } else if (has_comparisons || (logs_none && !search_.rng.one_in(16))) {
+  } else if (has_comparisons || !search_.options.target.takes_input() ||
+             (logs_none && !search_.rng.one_in(16))) {
     study(id, found.testcase, outcome);
   } else {
     search_.studies.want(id);
