@@ -36,7 +36,13 @@ class VolleyStage : public Stage {
     const size_t goal = std::clamp<size_t>(pace_.affordable_messages(target), 1, kVolleyMessages);
     Volley volley;
     for (size_t groups = 0; volley.messages.size() < goal && groups < goal; ++groups) {
-      add_group(volley, goal);
+      const auto source = static_cast<Source>(sources_.pick(search_.rng));
+      if (source == Source::model) {
+        add_generated(volley);
+      } else {
+        add_group(volley, goal,
+                  source == Source::vein ? veins_.dig(kVariantsPerGroup) : std::nullopt);
+      }
     }
     Bytes input = join_within(model_, volley.messages, target.max_input_bytes);
     if (volley.messages.empty()) return;
@@ -56,7 +62,13 @@ class VolleyStage : public Stage {
     if (!volley || !search_.options.feedback) return;
     bool has_paid = false;
     for (const Shot& shot : volley.mapped()) {
-      if (shot.end <= exchanges.size()) has_paid |= judge(shot, exchanges);
+      if (shot.end > exchanges.size()) break;
+      const size_t blocks = judge(shot, exchanges);
+      const Source source = shot.vein       ? Source::vein
+                            : shot.exemplar ? Source::exemplar
+                                            : Source::model;
+      sources_.record(Bandit::ArmSet{1} << static_cast<int>(source), std::bit_width(blocks));
+      has_paid |= blocks > 0;
     }
     fruitful_share_ += (has_paid - fruitful_share_) / 8;
   }
@@ -64,12 +76,14 @@ class VolleyStage : public Stage {
  private:
   using Setting = Exemplar::Setting;
 
-  /// One variant or control in a volley.
+  enum class Source { exemplar, vein, model };
+
+  /// One variant or control in a volley, or some requests that the model made from nothing.
   struct Shot {
-    Exemplar* exemplar;
-    Setting setting;
-    size_t index;
-    size_t end;  ///< Of the messages whose blocks are its doing.
+    Exemplar* exemplar = nullptr;
+    Setting setting = Setting::alone;
+    size_t index = 0;
+    size_t end = 0;  ///< Of the messages whose blocks are its doing.
     EditTraits edit;
     std::optional<Veins::Id> vein;
     bool is_control = false;
@@ -91,10 +105,19 @@ class VolleyStage : public Stage {
     return exemplar.setting;
   }
 
-  void add_group(Volley& volley, size_t goal) {
+  void add_generated(Volley& volley) {
+    for (const size_t goal = volley.messages.size() + kVariantsPerGroup / 2;
+         volley.messages.size() < goal;) {
+      const std::vector<Bytes> messages = model_.messages(search_.inputs.generate(search_.rng));
+      if (messages.empty()) return;
+      volley.shots.push_back(
+          {.index = volley.messages.size(), .end = volley.messages.size() + messages.size()});
+      volley.add(messages);
+    }
+  }
+
+  void add_group(Volley& volley, size_t goal, const std::optional<Veins::Haul>& haul) {
     Rng& rng = search_.rng;
-    std::optional<Veins::Haul> haul;
-    if (!rng.one_in(3)) haul = veins_.dig(kVariantsPerGroup);
     Exemplar& exemplar = haul ? *haul->exemplar : exemplars_.select(rng);
     const Setting setting = setting_for(exemplar);
     const size_t first = volley.messages.size();
@@ -126,23 +149,27 @@ class VolleyStage : public Stage {
     if (!haul) exemplar.spent_messages += std::max(volley.messages.size() - first, count);
   }
 
-  /// Returns whether it was a variant that reached new code.
-  bool judge(const Shot& shot, const std::vector<Exchange>& exchanges) {
-    Exemplar& parent = *shot.exemplar;
-    const Exchange& own = exchanges[shot.index];
-    if (shot.is_control) {
-      if (!own.reply) return false;
-      const auto more = static_cast<Setting>(static_cast<int>(shot.setting) + 1);
-      parent.setting = kind_of(*own.reply) == parent.reply_kind ? shot.setting : more;
-      return false;
-    }
+  /// Returns how many new blocks are its doing.
+  size_t judge(const Shot& shot, std::span<const Exchange> exchanges) {
+    exchanges = exchanges.subspan(shot.index, shot.end - shot.index);
     std::vector<uint32_t> blocks;
-    for (size_t i = shot.index; i < shot.end; ++i) {
-      std::ranges::copy(exchanges[i].new_blocks, std::back_inserter(blocks));
+    for (const Exchange& exchange : exchanges) {
+      std::ranges::copy(exchange.new_blocks, std::back_inserter(blocks));
     }
-    variants_.record(shot.edit, blocks.size());
-    if (blocks.empty()) return false;
+    if (shot.exemplar == nullptr) {
+      take_requests(exchanges, false);
+    } else if (!shot.is_control) {
+      variants_.record(shot.edit, blocks.size());
+      if (!blocks.empty()) take_variant(shot, exchanges.front(), blocks);
+    } else if (const std::optional<Reply>& reply = exchanges.front().reply) {
+      const auto more = static_cast<Setting>(static_cast<int>(shot.setting) + 1);
+      shot.exemplar->setting = kind_of(*reply) == shot.exemplar->reply_kind ? shot.setting : more;
+    }
+    return blocks.size();
+  }
 
+  void take_variant(const Shot& shot, const Exchange& own, const std::vector<uint32_t>& blocks) {
+    Exemplar& parent = *shot.exemplar;
     Exemplar find{.before = parent.before, .after = parent.after};
     find.take(own);
     find.setting = own.new_blocks.empty() ? Setting::own : parent.setting;
@@ -153,10 +180,9 @@ class VolleyStage : public Stage {
       parent.worth += std::bit_width(blocks.size());
       if (kept != nullptr) veins_.open_at_change(*kept, parent.message);
     }
-    return true;
   }
 
-  void take_requests(const std::vector<Exchange>& exchanges, bool is_seed) {
+  void take_requests(std::span<const Exchange> exchanges, bool is_seed) {
     for (size_t i = 0; i < exchanges.size(); ++i) {
       const std::vector<uint32_t>& blocks = exchanges[i].new_blocks;
       if (!is_seed && blocks.empty()) continue;
@@ -179,6 +205,7 @@ class VolleyStage : public Stage {
   Exemplars exemplars_;
   VariantMaker variants_;
   Veins veins_;
+  Bandit sources_{{5, 4, 1.5}};  ///< By Source.
   Pace pace_;
   RecentSet tried_;
   std::map<size_t, std::vector<Shot>> pending_;  ///< By Trial::tag.

@@ -22,7 +22,7 @@ void Exemplar::take(const Exchange& exchange) {
   complaint = Complaint(message, *exchange.reply);
 }
 
-Exemplar Exemplars::cut_from(const std::vector<Exchange>& exchanges, size_t index) {
+Exemplar Exemplars::cut_from(std::span<const Exchange> exchanges, size_t index) {
   Exemplar exemplar;
   exemplar.take(exchanges[index]);
   const size_t end = std::min(exchanges.size(), index + 1 + kMessagesAfter);

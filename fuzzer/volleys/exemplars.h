@@ -36,7 +36,7 @@ struct Exemplar {
 class Exemplars {
  public:
   /// The exemplar at `index` of a conversation, with the messages around it.
-  static Exemplar cut_from(const std::vector<Exchange>& exchanges, size_t index);
+  static Exemplar cut_from(std::span<const Exchange> exchanges, size_t index);
   /// A few new blocks are mostly an error path, and many are a feature.
   static size_t worth_of(size_t new_blocks);
 
