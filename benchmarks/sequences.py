@@ -12,6 +12,8 @@ from pathlib import Path
 from rig import ROOT, option_parser, print_header, print_row, run, work_folder
 
 DAEMONS = ["machine", "ledger", "handshake", "session", "pool", "cluster", "cache", "upload"]
+# The runs that chance takes vary as widely as their mean.
+CHANCE_TRIALS = 31
 
 
 def write_target(folder: Path, server: Path, daemon: str) -> None:
@@ -47,7 +49,9 @@ def main() -> int:
             runs = [output.count("execs_done") for output in outputs]
             found = sum(bool(output.findings()) for output in outputs)
             missed += len(seeds) - found
-            chance = statistics.median(int(run(server, daemon, "chance", s).stdout) for s in seeds)
+            chance = statistics.median(
+                int(run(server, daemon, "chance", s).stdout) for s in range(1, CHANCE_TRIALS + 1)
+            )
             ours = statistics.median(runs)
             print_row(
                 [

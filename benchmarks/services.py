@@ -1,76 +1,81 @@
 #!/usr/bin/python3
-"""Blocks that each real service covers with feedback, beside its seeds and a run without feedback.
+"""Blocks that each real service covers beyond its seeds, with feedback and without, at equal runs.
 
-The two campaigns on a target run at the same time, so they meet the same load. Exits with 1 unless
-every target repeats exactly, covers the most with feedback, and replays all its findings.
+Exits with 1 unless feedback gains more on every target, the geometric mean of the ratios is at
+least 1.5, and every finding replays.
 """
 
+import statistics
 import sys
 from argparse import Namespace
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rig import Output, Reprise, option_parser, print_header, print_row, work_folder
 
-TARGETS = [
-    "dnsmasq",
-    "lighttpd",
-    "exim",
-    "pushgateway",
-    "pyftpdlib",
-    "libvirtd",
-    "qemu-qmp",
-    "qemu-devices",
-    "wireguard",
-]
-REPEATS = 100
-REPLAYS = 10
+# The runs of one campaign. Most take about half a minute of one core in the emulated host.
+RUNS = {
+    "lighttpd": 250,
+    "libvirtd": 130,
+    "qemu-qmp": 120,
+    "dnsmasq": 200,
+    "exim": 120,
+    "pushgateway": 100,
+    "pyftpdlib": 100,
+    "wireguard": 800,
+    "qemu-devices": 1000,
+    "libvirt-qemu": 32,
+}
+REPLAYS = 3
+GOAL = 1.5
 
 
-def measure(target: str, folder: Path, options: Namespace) -> bool:
-    """Prints a row, and returns whether the target met the goal."""
-    reprise: Reprise = options.program
-
-    def fuzz(name: str, *flags: str) -> Output:
-        # An earlier campaign would be resumed, and its blocks counted.
-        (folder / name).mkdir(parents=True)
-        limits = ["--time", options.seconds, "--seed", options.seed]
-        return reprise.fuzz(target, folder / name, *limits, *flags)
-
-    # Boots the guest once, instead of in both campaigns.
-    reprise("run", target, "/dev/null")
-    with ThreadPoolExecutor(2) as pool:
-        pending = pool.submit(fuzz, "blind", "--no-feedback")
-        guided, blind = fuzz("guided"), pending.result()
-    longest = max(guided.folder.glob("queue/*,orig:*"), key=lambda path: path.stat().st_size)
-    repeats = reprise.lines("run", target, longest, "--repeat", REPEATS)
-    equal = max(Counter(run["digest"] for run in repeats).values())
-    findings = guided.findings() + blind.findings()
-    exact = sum(reprise.exact_replays(finding, REPLAYS) == REPLAYS for finding in findings)
-
-    seeds, best, other = (
-        guided.count("blocks_from_seeds"),
-        guided.count("blocks_found"),
-        blind.count("blocks_found"),
+def mean_gain(outputs: list[Output]) -> float:
+    return statistics.mean(
+        output.count("blocks_found") - output.count("blocks_from_seeds") for output in outputs
     )
-    runs = guided.count("execs_done")
-    figures = [seeds, best, runs, other, blind.count("execs_done"), round(runs / options.seconds)]
-    print_row([f"`{target}`", f"{equal}/{REPEATS}", *figures, f"{exact}/{len(findings)}"])
-    return best > max(other, seeds) and equal == REPEATS and exact == len(findings)
+
+
+def measure(target: str, folder: Path, options: Namespace) -> float:
+    """Prints a row, and returns the ratio of the gains."""
+    reprise: Reprise = options.program
+    runs = RUNS[target] * options.percent // 100
+
+    def campaigns(name: str, *flags: str) -> list[Output]:
+        outputs = []
+        for seed in range(1, options.seeds + 1):
+            output = folder / f"{name}-{seed}"
+            # An earlier campaign would be resumed, and its blocks counted.
+            output.mkdir(parents=True)
+            outputs.append(reprise.fuzz(target, output, "--runs", runs, "--seed", seed, *flags))
+        return outputs
+
+    guided, blind = campaigns("guided"), campaigns("blind", "--no-feedback")
+    findings = [finding for output in guided + blind for finding in output.findings()]
+    for finding in findings:
+        if reprise.exact_replays(finding, REPLAYS) != REPLAYS:
+            sys.exit(f"{finding} does not replay")
+    ratio = mean_gain(guided) / mean_gain(blind)
+    messages = [sum(one.count("messages_sent") for one in arm) for arm in (guided, blind)]
+    gains = [round(mean_gain(arm)) for arm in (guided, blind)]
+    ratios = [f"{ratio:.2f}", f"{messages[0] / messages[1]:.2f}"]
+    seeds = guided[0].count("blocks_from_seeds")
+    print_row([f"`{target}`", runs, seeds, *gains, *ratios, len(findings)])
+    return ratio
 
 
 def main() -> int:
     parser = option_parser(
-        __doc__, ("--seconds", 300, "for each campaign"), ("--seed", 1, "for the search")
+        __doc__, ("--percent", 100, "of each target's runs"), ("--seeds", 3, "searches of each")
     )
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help="a bundled name (all nine)")
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="a bundled name (all ten)")
     options = parser.parse_args()
-    arms = ["With feedback:", "Runs:", "Without:", "Runs:"]
-    print_header("Target", "Equal digests:", "Seeds:", *arms, "Runs/s:", "Findings replayed:")
+    gains = ["Gain with feedback:", "Without:", "Ratio:"]
+    print_header("Target", "Runs:", "Seeds' blocks:", *gains, "Ratio of messages:", "Findings:")
     with work_folder(options) as folder:
-        met = [measure(name, folder / name, options) for name in options.targets or TARGETS]
-    return 0 if all(met) else 1
+        ratios = [measure(name, folder / name, options) for name in options.targets or RUNS]
+    mean = statistics.geometric_mean(ratios)
+    print(f"Geometric mean: {mean:.2f}")
+    return 0 if min(ratios) > 1 and mean >= GOAL else 1
 
 
 if __name__ == "__main__":

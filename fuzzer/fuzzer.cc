@@ -111,6 +111,7 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
       if (outcome.kept_blocks != 0) check_leaks(batch.testcases[done], outcome, executor, lock);
       search_.learn(batch, done, outcome);
       ++current_.runs;
+      current_.messages += outcome.boundaries.size() + 1;
       if (batch.options.mutate) check_mutator(outcome);
       if (!is_whole || batch.options.mutate) continue;
       judge(batch.testcases[done], outcome, executor, lock);

@@ -15,7 +15,8 @@ constexpr size_t kMaxRoundRuns = 128;
 FeedbackOptions feedback_options_of(const SearchOptions& options) {
   const InputModel* model = options.model;
   return {.counts_hits = model == nullptr || model->values_hit_counts(),
-          .hears_replies = model != nullptr && model->holds_conversations(),
+          .hears_replies =
+              options.watches_programs || (model != nullptr && model->holds_conversations()),
           .value_profile = options.value_profile && options.feedback};
 }
 

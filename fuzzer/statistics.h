@@ -8,6 +8,7 @@ namespace reprise {
 struct Statistics {
   // Since this Fuzzer's first run.
   uint64_t runs = 0;
+  uint64_t messages = 0;  ///< In those runs, going by their boundaries.
   double seconds = 0;
   uint64_t runs_to_finding = 0;  ///< Up to and including the first that failed; 0 if none has.
   uint64_t runs_at_last_crash = 0;

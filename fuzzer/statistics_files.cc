@@ -182,6 +182,7 @@ void StatisticsFiles::write_summary(const CampaignDescription& campaign,
   put("features_found", now.features);
   put("blocks_found", now.blocks);
   put("blocks_from_seeds", now.blocks_from_seeds);
+  put_total("messages_sent", now.messages);
   put("interleavings", now.interleavings);
   put_total("watchdog_stops", now.watchdog_stops);
   const bool first_finding = earlier("runs_to_finding") == 0 && now.runs_to_finding > 0;

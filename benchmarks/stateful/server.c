@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { kSequenceLength = 32, kMostSequences = 20000 };
+enum { kSequenceLength = 32, kMostSequences = 5000 };
 
 static const struct daemon* chosen;
 static char requests[32][128];

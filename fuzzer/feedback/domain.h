@@ -46,7 +46,8 @@ using Domains = std::vector<std::unique_ptr<Domain>>;
 /// What decides which domains a campaign has.
 struct FeedbackOptions {
   bool counts_hits = true;
-  bool hears_replies = false;  ///< The driver tells them, where a harness would tell its states.
+  /// The code under test is a service, so what the guest tells are its replies and not its states.
+  bool hears_replies = false;
   bool value_profile = false;
 };
 
