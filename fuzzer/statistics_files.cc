@@ -38,7 +38,8 @@ std::string percentage(uint64_t part, uint64_t whole) {
 }
 
 std::string rate_between(const Statistics& before, const Statistics& now) {
-  const Statistics interval{now.runs - before.runs, now.seconds - before.seconds};
+  const Statistics interval{.runs = now.runs - before.runs,
+                            .seconds = now.seconds - before.seconds};
   const double rate = interval.runs_per_second();
   return fmt::format("{:.{}f}", rate, rate > 0 && rate < 0.1 ? 4 : 2);
 }
