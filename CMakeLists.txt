@@ -26,11 +26,12 @@ reprise_schemas(reprise_autoharness_schemas autoharness -O0)
 reprise_schemas(reprise_campaign_schemas campaign -O0)
 target_link_libraries(reprise_campaign_schemas PUBLIC reprise_autoharness_schemas)
 
-reprise_layer(base WITHOUT http fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd
+# Static programs in the guest link these two, so they use no library.
+add_library(reprise_text STATIC base/text.cc)
+reprise_layer(protocols WITHOUT models/ reprise_text)
+reprise_layer(base WITHOUT http/|text.cc reprise_text fmt::fmt spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd
               PkgConfig::archive)
 reprise_layer(base/http reprise_base PkgConfig::curl)
-# Guests link this one too.
-reprise_layer(protocols WITHOUT models)
 reprise_layer(protocols/models reprise_base reprise_protocols protobuf::libprotobuf)
 reprise_layer(model reprise_base reprise_schemas reprise_protocols nlohmann_json::nlohmann_json
               PkgConfig::yaml)
@@ -46,7 +47,7 @@ reprise_layer(report reprise_triage)
 reprise_layer(debug reprise_triage reprise_executor)
 reprise_layer(workspace reprise_debug reprise_report reprise_guest_images)
 target_compile_definitions(reprise_workspace PRIVATE REPRISE_VERSION="${PROJECT_VERSION}")
-reprise_layer(autoharness WITHOUT indexer reprise_model reprise_base_http reprise_autoharness_schemas)
+reprise_layer(autoharness WITHOUT indexer/ reprise_model reprise_base_http reprise_autoharness_schemas)
 reprise_layer(campaign reprise_autoharness reprise_campaign_schemas tomlplusplus::tomlplusplus
               PkgConfig::httplib PkgConfig::crypto PkgConfig::hiredis PkgConfig::pq PkgConfig::sqlite)
 # They wait on other programs, so optimising them would only slow the build.

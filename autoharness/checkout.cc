@@ -78,7 +78,7 @@ std::string fetch_revision(const std::string& clone, const proto::SourceLocation
   if (fetched.exit_code != 0) {
     const std::string message = without_credentials(
         fmt::format("cannot fetch {}: {}", url, join(split(fetched.errors, "\n"), " ")), url);
-    if (is_local || has_text(fetched.errors, "not allowed")) throw UsageError(message);
+    if (is_local || contains(fetched.errors, "not allowed")) throw UsageError(message);
     throw HostError(message);
   }
   std::string commit = commit_of(wants_head ? "refs/wanted" : revision);
@@ -180,7 +180,7 @@ proto::Checkout check_out(const fs::path& work, const proto::SourceLocation& loc
   if (revision.starts_with('-') || revision.find_first_of(":* \n") != std::string::npos) {
     throw UsageError(fmt::format("{} is no commit, branch or tag", printable(revision)));
   }
-  if (!fs::exists(url) && !has_text(url, ":")) {
+  if (!fs::exists(url) && !contains(url, ":")) {
     throw UsageError(fmt::format("{}: no such folder, and not a git URL", printable(url)));
   }
   fs::create_directories(work);

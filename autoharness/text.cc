@@ -8,36 +8,7 @@
 
 namespace reprise::source {
 
-Words split(std::string_view text, std::string_view separators) {
-  Words pieces;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end > 0) pieces.emplace_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return pieces;
-}
-
-std::string join(const Words& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != words.data()) text += separator;
-    text += word;
-  }
-  return text;
-}
-
-std::string shell_quoted(std::string_view word) {
-  return "'" + replaced(std::string(word), "'", "'\\''") + "'";
-}
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  if (from.empty()) return text;
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
+std::string shell_quoted(std::string_view word) { return "'" + replaced(word, "'", "'\\''") + "'"; }
 
 Words name_words(std::string_view name) {
   const auto is_upper = [&](size_t i) { return name[i] >= 'A' && name[i] <= 'Z'; };
@@ -79,8 +50,8 @@ std::string first_error(std::string_view output) {
   constexpr size_t kLongestError = 300;
   const Words lines = split(output, "\n");
   const auto line = std::ranges::find_if(lines, [](const std::string& each) {
-    return has_text(each, "error:") || has_text(each, "undefined reference") ||
-           has_text(each, "Error ") || has_text(each, "cannot find");
+    return contains(each, "error:") || contains(each, "undefined reference") ||
+           contains(each, "Error ") || contains(each, "cannot find");
   });
   if (lines.empty()) return "it printed nothing";
   std::string text = line != lines.end() ? *line : lines.back();

@@ -6,20 +6,12 @@
 #include <vector>
 
 #include "base/text.h"
-#include "model/words.h"
 
 namespace reprise::source {
 
 using Choices = std::initializer_list<std::string_view>;
 
-/// The pieces between any of `separators`, without empty ones.
-Words split(std::string_view text, std::string_view separators);
-
-std::string join(const Words& words, std::string_view separator);
-
 std::string shell_quoted(std::string_view word);
-
-std::string replaced(std::string text, std::string_view from, std::string_view to);
 
 /// The words of an identifier or a path, in lower case: "XMLParse_v2" has xml, parse and v.
 Words name_words(std::string_view name);

@@ -11,6 +11,7 @@
 #include "base/folder_index.h"
 #include "base/log.h"
 #include "base/sync.h"
+#include "base/text.h"
 #include "base/unfinished.h"
 
 namespace reprise {
@@ -35,14 +36,7 @@ Bytes read_file(const fs::path& path) {
 }
 
 std::string read_text_file(const fs::path& path) {
-  const Bytes contents = read_file(path);
-  std::string_view raw = text_of(contents);
-  if (raw.starts_with("\xef\xbb\xbf")) raw.remove_prefix(3);
-  std::string text;
-  for (size_t i = 0; i < raw.size(); ++i) {
-    if (raw.substr(i, 2) != "\r\n") text += raw[i];
-  }
-  return text;
+  return replaced(without_bom(text_of(read_file(path))), "\r\n", "\n");
 }
 
 void write_file(const fs::path& path, ByteView contents, unsigned mode) {

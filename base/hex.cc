@@ -5,9 +5,9 @@
 namespace reprise {
 
 std::string to_hex(ByteView bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  constexpr std::string_view kHexDigits = "0123456789abcdef";
   std::string digits;
-  for (const uint8_t byte : bytes) digits.append({kDigits[byte >> 4], kDigits[byte & 15]});
+  for (const uint8_t byte : bytes) digits.append({kHexDigits[byte >> 4], kHexDigits[byte & 15]});
   return digits;
 }
 

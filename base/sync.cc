@@ -25,7 +25,7 @@ void sync_path(const fs::path& path) {
   if (const Fd fd = open_to_sync(path)) sync_contents(fd.get(), path);
 }
 
-bool is_scratch(const fs::path& path) { return has_text(path.native(), kUnfinishedPrefix); }
+bool is_scratch(const fs::path& path) { return contains(path.native(), kUnfinishedPrefix); }
 
 void start_sync(int fd) { ::sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE); }
 

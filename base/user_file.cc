@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace reprise {
 
@@ -48,11 +49,7 @@ std::string read_user_text(const fs::path& path, const FileLimit& limit) {
   if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) {
     throw UsageError(path.string() + ": is in UTF-16; save it as UTF-8");
   }
-  if (raw.starts_with("\xef\xbb\xbf")) raw.remove_prefix(3);
-  std::string text;
-  for (size_t i = 0; i < raw.size(); ++i) {
-    if (raw.substr(i, 2) != "\r\n") text += raw[i];
-  }
+  std::string text = replaced(without_bom(raw), "\r\n", "\n");
   if (raw.find('\n') == std::string_view::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }

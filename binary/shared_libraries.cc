@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 
 namespace reprise {
@@ -19,16 +20,6 @@ constexpr int kMaxIncludeDepth = 4;
 
 void append_folders(Folders& to, const Folders& more) {
   to.insert(to.end(), more.begin(), more.end());
-}
-
-Folders split_at_any(std::string_view text, std::string_view separators) {
-  Folders parts;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end > 0) parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return parts;
 }
 
 std::string expand_loader_tokens(std::string text, const std::string& origin) {
@@ -52,8 +43,8 @@ std::string expand_loader_tokens(std::string text, const std::string& origin) {
 void read_loader_config(const fs::path& root, const fs::path& config, int depth, Folders& folders) {
   const std::optional<fs::path> file = resolve_under(root, config);
   if (!file || !fs::is_regular_file(*file) || depth > kMaxIncludeDepth) return;
-  for (const std::string& line : split_at_any(read_text_file(*file), "\n")) {
-    const Folders words = split_at_any(line.substr(0, line.find('#')), " \t");
+  for (const std::string& line : split(read_text_file(*file), "\n")) {
+    const Folders words = split(line.substr(0, line.find('#')), " \t");
     if (words.size() == 1) folders.push_back(words[0]);
     if (words.size() != 2 || words[0] != "include") continue;
     const fs::path pattern = config.parent_path() / words[1];
@@ -113,12 +104,12 @@ class LibraryWalk {
     const std::string origin = fs::path(object.path).parent_path();
     const bool has_runpath = !object.links.runpath.empty();
     Folders rpath;
-    if (!has_runpath) rpath = split_at_any(expand_loader_tokens(object.links.rpath, origin), ":");
+    if (!has_runpath) rpath = split(expand_loader_tokens(object.links.rpath, origin), ":");
     append_folders(rpath, object.inherited_rpath);
 
     Folders folders = has_runpath ? Folders{} : rpath;
     append_folders(folders, search_.library_path);
-    append_folders(folders, split_at_any(expand_loader_tokens(object.links.runpath, origin), ":"));
+    append_folders(folders, split(expand_loader_tokens(object.links.runpath, origin), ":"));
     append_folders(folders, system_folders_);
 
     for (const std::string& name : object.links.needed) {

@@ -42,7 +42,7 @@ bool has_own_flag(const Words& words, std::string_view flag) {
 /// False if `word` is no flag of libFuzzer's.
 bool translate_libfuzzer_flag(std::string_view word, const Words& all, Words& own,
                               std::string& target_flags) {
-  if (!word.starts_with('-') || word.starts_with("--") || !has_text(word, "=")) return false;
+  if (!word.starts_with('-') || word.starts_with("--") || !contains(word, "=")) return false;
   const std::string_view name = text_before(word.substr(1), "=");
   const std::string_view value = text_after(word, "=");
   if (is_libfuzzer_target_option(name)) {

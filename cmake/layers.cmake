@@ -1,9 +1,11 @@
-# One static library, reprise_FOLDER, from every source below FOLDER but those in the subfolder that
-# follows WITHOUT. The other arguments are what it links.
+# One static library, reprise_FOLDER, from every source below FOLDER but those that match the pattern
+# after WITHOUT. The other arguments are what it links.
 function(reprise_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" WITHOUT "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "^${folder}/${layer_WITHOUT}/")
+  if(layer_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/(${layer_WITHOUT})")
+  endif()
   string(REPLACE / _ library reprise_${folder})
   add_library(${library} STATIC ${sources})
   target_link_libraries(${library} PUBLIC ${layer_UNPARSED_ARGUMENTS})

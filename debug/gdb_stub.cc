@@ -101,7 +101,7 @@ class GdbStub {
 
   std::string answer_named(std::string_view packet) {
     if (packet.starts_with("qSupported")) {
-      multiprocess_ = has_text(packet, "multiprocess+");
+      multiprocess_ = contains(packet, "multiprocess+");
       return fmt::format(
           "PacketSize={:x};QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;ReverseStep+;"
           "ReverseContinue+;qXfer:features:read+;qXfer:exec-file:read+;qXfer:auxv:read+;"
@@ -226,7 +226,7 @@ class GdbStub {
   /// "OBJECT:read:ANNEX:OFFSET,LENGTH".
   std::string transfer(std::string_view request) {
     const std::optional<std::string> whole = document(text_before(request, ":"));
-    if (!whole || !has_text(request, ":read:")) return kUnsupported;
+    if (!whole || !contains(request, ":read:")) return kUnsupported;
     const std::string_view range = request.substr(request.rfind(':') + 1);
     const size_t offset = std::min<size_t>(leading_number(range, 16), whole->size());
     const std::string part = whole->substr(offset, leading_number(text_after(range, ","), 16));

@@ -5,12 +5,11 @@
 #include "guest_images/manifest/libfuzzer_options.h"
 #include "model/shell_words.h"
 #include "protocols/json.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {
 
-bool has_input_name(std::string_view word) { return has_text(word, "@@"); }
+bool has_input_name(std::string_view word) { return contains(word, "@@"); }
 
 constexpr std::string_view kNoInput = " < /dev/null";
 constexpr uint64_t kTestTimeoutNs = 10'000'000'000;

@@ -4,7 +4,7 @@
 #include "base/user_file.h"
 #include "model/schema_document.h"
 #include "protocols/conversation.h"
-#include "protocols/text.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {

@@ -13,7 +13,6 @@
 #include "base/user_file.h"
 #include "model/swagger.h"
 #include "protocols/json.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

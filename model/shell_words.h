@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/words.h"
+#include "base/text.h"
 
 namespace reprise {
 

@@ -1,7 +1,6 @@
 #include "model/traceback_formats.h"
 
 #include "base/text.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {
@@ -52,7 +51,7 @@ std::string_view line_before(OutputLines lines, size_t at, bool (*matches)(std::
 
 std::string_view go_announcement(std::string_view line) {
   for (const std::string_view start : {"panic serving ", "panic: ", "fatal error: "}) {
-    if (has_text(line, start)) return line.substr(line.find(start));
+    if (contains(line, start)) return line.substr(line.find(start));
   }
   return {};
 }
@@ -63,10 +62,10 @@ FoundTraceback read_go(OutputLines lines, size_t at) {
   std::string_view headline = go_announcement(line_before(
       lines, at, [](std::string_view line) { return !go_announcement(line).empty(); },
       "goroutine "));
-  if (headline.empty() && has_text(lines[at], "[running")) {
+  if (headline.empty() && contains(lines[at], "[running")) {
     // A server's own recovery has its own words.
     headline = line_before(
-        lines, at, [](std::string_view line) { return has_text(line, "panic") && line[0] != '\t'; },
+        lines, at, [](std::string_view line) { return contains(line, "panic") && line[0] != '\t'; },
         "goroutine ");
   }
   if (headline.empty()) return std::nullopt;
@@ -76,7 +75,7 @@ FoundTraceback read_go(OutputLines lines, size_t at) {
     if (function == "panic") {
       found.frames.clear();  // What came before is the deferred function that prints the trace.
     } else if (!found.frames.empty() || !starts_with_any(function, {"runtime.", "runtime/"})) {
-      found.frames.push_back(frame_at_place(function, without_blanks(lines[at + 1])));
+      found.frames.push_back(frame_at_place(function, trimmed(lines[at + 1])));
     }
   }
   found.end_line = at;
@@ -103,18 +102,18 @@ FoundTraceback read_python(OutputLines lines, size_t at) {
   for (++at; line_or_nothing(lines, at).starts_with(' '); ++at) {
     const std::string_view line = lines[at];
     if (!line.starts_with("  File \"")) continue;
-    found.frames.push_back({std::string(without_blanks(text_after(line, ", in "))),
+    found.frames.push_back({std::string(trimmed(text_after(line, ", in "))),
                             std::string(text_before(text_after(line, "\""), "\"")),
                             static_cast<uint32_t>(leading_number(text_after(line, ", line ")))});
   }
   if (found.frames.empty()) return std::nullopt;
   const SourceFrame& catcher = found.frames[0];
   found.is_uncaught = catcher.function == "<module>" || catcher.file.starts_with("<frozen") ||
-                      has_text(catcher.file, "/lib/") || has_text(catcher.file, "/lib64/") ||
-                      has_text(catcher.file, "-packages/");
+                      contains(catcher.file, "/lib/") || contains(catcher.file, "/lib64/") ||
+                      contains(catcher.file, "-packages/");
   std::ranges::reverse(found.frames);
   found.headline = line_or_nothing(lines, at);
-  found.kind = without_blanks(text_before(found.headline, ":"));
+  found.kind = trimmed(text_before(found.headline, ":"));
   found.end_line = at + 1;
   found.causes_next = starts_with_any(line_or_nothing(lines, at + 2),
                                       {"During handling of the above", "The above exception was"});
@@ -130,7 +129,7 @@ bool names_script_error(std::string_view line) {
 bool node_dies_after(OutputLines lines, size_t at) {
   for (size_t i = at; i < lines.size() && i - at <= kLongestMessageLines; ++i) {
     if (lines[i].starts_with("Node.js v")) return true;
-    if (without_blanks(lines[i]).starts_with('^')) break;  // Under the line at fault of another.
+    if (trimmed(lines[i]).starts_with('^')) break;  // Under the line at fault of another.
   }
   return false;
 }
@@ -152,7 +151,7 @@ FoundTraceback read_javascript(OutputLines lines, size_t at) {
                   std::string(named.empty() ? lines[at - 1] : named)};
   for (; line_or_nothing(lines, at).starts_with(kFrame); ++at) {
     const std::string_view call = lines[at].substr(kFrame.size());
-    const bool has_name = has_text(call, " (");
+    const bool has_name = contains(call, " (");
     std::string_view place = has_name ? text_after(call, " (") : call;
     consume(place, "async ");
     consume(place, "file://");
@@ -226,10 +225,10 @@ SourceFrame ruby_frame(std::string_view text) {
 /// "/app.rb:3:in `pay': no funds (RuntimeError)", then "\tfrom /app.rb:7:in `<main>'".
 FoundTraceback read_ruby(OutputLines lines, size_t at) {
   const std::string_view line = lines[at];
-  if (!line.ends_with(')') || !has_text(line, ":in ") || !has_text(line, "': "))
+  if (!line.ends_with(')') || !contains(line, ":in ") || !contains(line, "': "))
     return std::nullopt;
   const SourceFrame first = ruby_frame(line);
-  if (first.line == 0 || has_text(first.file, " ")) return std::nullopt;
+  if (first.line == 0 || contains(first.file, " ")) return std::nullopt;
   Traceback found{std::string(text_before(text_after(text_from_last(line, " ("), " ("), ")")),
                   std::string(text_after(line, "': ")),
                   {first},
@@ -252,7 +251,7 @@ FoundTraceback read_php(OutputLines lines, size_t at) {
     break;
   }
   if (found.frames.empty()) return std::nullopt;
-  for (++at; line_or_nothing(lines, at).starts_with('#') && has_text(lines[at], "): "); ++at) {
+  for (++at; line_or_nothing(lines, at).starts_with('#') && contains(lines[at], "): "); ++at) {
     const std::string_view call = text_after(lines[at], " ");
     found.frames.back().function = text_before(text_after(call, "): "), "(");
     found.frames.push_back({"", std::string(text_before(call, "(")),

@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "protocols/text.h"
-
 namespace reprise {
 namespace {
 

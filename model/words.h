@@ -1,13 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "base/text.h"
 
 namespace reprise {
-
-using Words = std::vector<std::string>;
 
 /// The choice that `word` is most likely a misspelling of, if any is close. Case does not count.
 std::optional<std::string> nearest_word(std::string_view word, const Words& choices);

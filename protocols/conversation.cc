@@ -1,7 +1,7 @@
 #include "protocols/conversation.h"
 
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {
@@ -133,11 +133,7 @@ Conversation parse_conversation(std::string_view input, const InputSpec& spec, s
   std::vector<size_t> bytes_left;
   std::string ignored;
   if (!problem) problem = &ignored;
-  // Some editors start a file with a byte-order mark.
-  if (std::string_view rest = input;
-      consume(rest, "\xef\xbb\xbf") && rest.starts_with(kScriptMagic)) {
-    input = rest;
-  }
+  if (without_bom(input).starts_with(kScriptMagic)) input = without_bom(input);
   Conversation steps = consume(input, kScriptMagic) ? parse_script(input, *problem, bytes_left)
                                                     : parse_plain(input, spec, bytes_left);
   if (starts) {

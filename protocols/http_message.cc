@@ -1,6 +1,6 @@
 #include "protocols/http_message.h"
 
-#include "protocols/text.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {

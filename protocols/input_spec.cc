@@ -1,8 +1,8 @@
 #include "protocols/input_spec.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "protocols/input_keys.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "protocols/text.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {

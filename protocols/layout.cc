@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "protocols/encoding.h"
 #include "protocols/input_keys.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -1,6 +1,6 @@
 #include "protocols/rest_api.h"
 
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

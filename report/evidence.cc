@@ -4,16 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "report/phrases.h"
 
 namespace reprise {
 namespace {
-
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(text.empty() ? "" : separator).append(part);
-  return text;
-}
 
 std::string with_total(const std::string& value, const std::string& total) {
   return value == total ? value : fmt::format("{} ({} with earlier runs)", value, total);
@@ -31,7 +26,7 @@ std::string needs_text(const ReportedFinding& finding) {
   if (finding.needs.faults) {
     parts.push_back(counted(finding.plan.triggers.size() - switches, "injected fault"));
   }
-  return joined(parts, " and ");
+  return join(parts, " and ");
 }
 
 std::string input_text(const ReportedFinding& finding) {
@@ -112,7 +107,7 @@ Facts run_evidence(const Report& report) {
        {"Fuzzed by Reprise", report.versions.reprise},
        {"Analysed by Reprise", report.versions.analyzer},
        {"Guest kernel", report.versions.guest_kernel},
-       {"Compilers", joined(report.versions.compilers, "; ")},
+       {"Compilers", join(report.versions.compilers, "; ")},
        {"Engine host", run.accel},
        {"Command", run.command}});
 }
@@ -136,7 +131,7 @@ Facts finding_evidence(const ReportedFinding& finding) {
        {"Input", was_run ? input_text(finding) : ""},
        {"First seen", date_of(finding.first_seen)},
        {"Deadline", deadline_text(finding)},
-       {"Also known as", joined(finding.duplicates, ", ")},
+       {"Also known as", join(finding.duplicates, ", ")},
        {"Fingerprint", finding.fingerprint.text},
        {"Snapshot", finding.snapshot}});
 }

@@ -20,8 +20,8 @@ size_t start_of_last_line(const Outcome& outcome) {
 
 std::set<std::string_view> racing_operations(std::string_view cause) {
   std::set<std::string_view> names;
-  if (!has_text(cause, kRaceMark)) return names;
-  for (const std::string_view name : split_text(cause, '&')) names.insert(without_blanks(name));
+  if (!contains(cause, kRaceMark)) return names;
+  for (const std::string_view name : split_text(cause, '&')) names.insert(trimmed(name));
   return names;
 }
 
@@ -120,7 +120,7 @@ class Blamer {
 
   bool last_only_observes() {
     const auto checks_state = [](const Frame& frame) {
-      return has_text(frame.function, kStateCheckFunction);
+      return contains(frame.function, kStateCheckFunction);
     };
     if (std::ranges::any_of(diagnosis_.stack, checks_state)) return false;
     note_innocent(hooks_.executor.run(with_script({script_.begin(), script_.end() - 1})));

@@ -133,7 +133,7 @@ constexpr std::pair<int, std::string_view> kCweTitles[] = {
 
 /// The last rule matches anything.
 Rule rule_by_phrase(std::span<const Rule> rules, std::string_view detail) {
-  return *std::ranges::find_if(rules, [&](const Rule& rule) { return has_text(detail, rule.key); });
+  return *std::ranges::find_if(rules, [&](const Rule& rule) { return contains(detail, rule.key); });
 }
 
 Rule rule_for_access(std::string_view kind, BadAccess access) {
@@ -143,7 +143,7 @@ Rule rule_for_access(std::string_view kind, BadAccess access) {
     case BadAccess::read:
       return {kind, "crash", 1, 125, "it reads out of bounds, which can leak data"};
     case BadAccess::write: {
-      const int cwe = kind.starts_with("heap-") ? 122 : has_text(kind, "stack-") ? 121 : 787;
+      const int cwe = kind.starts_with("heap-") ? 122 : contains(kind, "stack-") ? 121 : 787;
       return {kind, "crash", 0, cwe, "it writes out of bounds"};
     }
     case BadAccess::jump:
@@ -155,8 +155,8 @@ Rule rule_for_access(std::string_view kind, BadAccess access) {
 
 BadAccess access_in_sanitizer_report(std::string_view output) {
   const std::string_view report = text_from_last(output, "ERROR: AddressSanitizer: ");
-  if (has_text(report, "address points to the zero page")) return BadAccess::null;
-  const bool writes = has_text(report, "\nWRITE of size") || has_text(report, "a WRITE memory");
+  if (contains(report, "address points to the zero page")) return BadAccess::null;
+  const bool writes = contains(report, "\nWRITE of size") || contains(report, "a WRITE memory");
   return writes ? BadAccess::write : BadAccess::read;
 }
 

@@ -21,7 +21,7 @@ bool is_runtime_module(std::string_view path) {
 }
 
 bool is_sanitizer_entry(const Frame& frame) {
-  return has_text(frame.function, "__interceptor_") ||
+  return contains(frame.function, "__interceptor_") ||
          starts_with_any(frame.function, {"__ubsan_handle_", "__asan_report_", "__asan_mem"});
 }
 
@@ -60,14 +60,14 @@ bool is_runtime_function(std::string_view name) {
 }
 
 bool is_runtime_file(std::string_view file) {
-  return has_text(file, "/compiler-rt/") || has_text(file, "agents/runtime/");
+  return contains(file, "/compiler-rt/") || contains(file, "agents/runtime/");
 }
 
 bool is_standard_library_file(std::string_view file) {
   constexpr std::string_view kFolders[] = {"/include/c++/",       "/bits/",
                                            "/library/core/src/",  "/library/std/src/",
                                            "/library/alloc/src/", "/rust/deps/"};
-  return std::ranges::any_of(kFolders, [&](auto folder) { return has_text(file, folder); });
+  return std::ranges::any_of(kFolders, [&](auto folder) { return contains(file, folder); });
 }
 
 bool is_runtime_frame(const Frame& frame) {

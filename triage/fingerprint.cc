@@ -71,7 +71,7 @@ Fingerprint fingerprint_of(const Diagnosis& diagnosis, const FaultIdentity& iden
   if (const Stack site = fault_site(diagnosis.stack);
       !site.empty() && diagnosis.verdict != Verdict::deadlock && identity.loop.empty()) {
     for (const SourceLine& line : source_around(site.back(), 0)) {
-      fingerprint.source_line = without_blanks(line.text);
+      fingerprint.source_line = trimmed(line.text);
     }
   }
   return fingerprint;

@@ -11,7 +11,7 @@ constexpr std::string_view kPanicLine = "Kernel panic - not syncing: ";
 std::string_view kernel_report_start(std::string_view output) {
   const std::string_view panic = text_from_last(output, kPanicLine);
   const std::string_view before = output.substr(0, output.size() - panic.size());
-  if (panic.empty() || has_text(text_before(panic, "\n"), "Fatal exception")) {
+  if (panic.empty() || contains(text_before(panic, "\n"), "Fatal exception")) {
     for (const std::string_view start : {"BUG: ", "kernel BUG at ", "general protection fault",
                                          "divide error: ", "invalid opcode: "}) {
       const std::string_view oops = text_from_last(before, start);
@@ -22,7 +22,7 @@ std::string_view kernel_report_start(std::string_view output) {
 }
 
 std::string_view without_log_prefix(std::string_view line) {
-  return without_blanks(line.starts_with("[") ? text_after(line, "]") : line);
+  return trimmed(line.starts_with("[") ? text_after(line, "]") : line);
 }
 
 /// "tcp_sendmsg+0x27/0x40 [module]".
@@ -42,7 +42,7 @@ bool is_kernel_reporter(std::string_view function) {
 
 PrintedReport parse_kernel_report(std::string_view output) {
   const std::string_view text = kernel_report_start(output);
-  PrintedReport report{.headline = std::string(without_blanks(text_before(text, "\n")))};
+  PrintedReport report{.headline = std::string(trimmed(text_before(text, "\n")))};
   report.kind = text.empty() || text.starts_with(kPanicLine) ? "kernel-panic" : "kernel-oops";
 
   bool in_trace = false;
@@ -53,7 +53,7 @@ PrintedReport parse_kernel_report(std::string_view output) {
     const bool is_fault_address = !in_trace && line.starts_with("RIP: 0010:");
     const std::string_view place = is_fault_address ? text_after(line, "0010:") : line;
     // The kernel marks with "? " the stale addresses that it finds on the stack.
-    if ((!in_trace && !is_fault_address) || !has_text(text_before(place, " "), "+0x")) continue;
+    if ((!in_trace && !is_fault_address) || !contains(text_before(place, " "), "+0x")) continue;
     Frame frame = kernel_frame(place);
     if (!report.stack.empty() || !is_kernel_reporter(frame.function)) {
       report.stack.push_back(std::move(frame));

@@ -11,16 +11,16 @@ constexpr size_t kAbortReasonLines = 4;
 constexpr size_t kRustPanicLines = 24;
 
 std::string_view abort_kind(std::string_view line) {
-  if (has_text(line, "Assertion ") && has_text(line, " failed")) return "assertion-failure";
-  if (has_text(line, "terminate called") || has_text(line, "terminating due to uncaught")) {
+  if (contains(line, "Assertion ") && contains(line, " failed")) return "assertion-failure";
+  if (contains(line, "terminate called") || contains(line, "terminating due to uncaught")) {
     return "uncaught-exception";
   }
   if (line.starts_with("thread '") && line.ends_with("has overflowed its stack")) {
     return "stack-overflow";
   }
   if (line.starts_with("memory allocation of ") && line.ends_with("failed")) return "out-of-memory";
-  if (has_text(line, "*** stack smashing detected")) return "stack-smashing";
-  if (has_text(line, "*** buffer overflow detected")) return "buffer-overflow";
+  if (contains(line, "*** stack smashing detected")) return "stack-smashing";
+  if (contains(line, "*** buffer overflow detected")) return "buffer-overflow";
   if (starts_with_any(line, {"free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ",
                              "double free or corruption", "corrupted "})) {
     return "heap-corruption";

@@ -36,7 +36,7 @@ constexpr KindByPhrase kUndefinedBehaviours[] = {
 
 std::string_view undefined_behaviour_kind(std::string_view headline) {
   for (const auto& [phrase, kind] : kUndefinedBehaviours) {
-    if (has_text(headline, phrase)) return kind;
+    if (contains(headline, phrase)) return kind;
   }
   return "undefined-behavior";
 }
@@ -57,9 +57,9 @@ std::string memory_error_kind(std::string_view report) {
 
 /// The frames for a line such as "    #3 0x55555567 (/bin/x+0x1234) (BuildId: ...)"; else none.
 Stack printed_frames(std::string_view line, Symbolizer& symbolizer) {
-  if (!without_blanks(line).starts_with("#") || has_text(line, " in ")) return {};
+  if (!trimmed(line).starts_with("#") || contains(line, " in ")) return {};
   const std::string_view place = text_after(line, " (/");
-  if (!has_text(place, "+0x")) return {};
+  if (!contains(place, "+0x")) return {};
   const std::string path = "/" + std::string(text_before(place, "+0x"));
   const uint64_t address = leading_number(text_after(place, "+0x"), 16);
   Module* module = symbolizer.module(path);
@@ -69,7 +69,7 @@ Stack printed_frames(std::string_view line, Symbolizer& symbolizer) {
 Stack first_printed_stack(std::string_view report, Symbolizer& symbolizer) {
   Stack stack;
   for (const std::string_view line : split_lines(report)) {
-    if (!stack.empty() && !without_blanks(line).starts_with("#")) break;
+    if (!stack.empty() && !trimmed(line).starts_with("#")) break;
     for (Frame& frame : printed_frames(line, symbolizer)) stack.push_back(std::move(frame));
   }
   return stack;
@@ -99,7 +99,7 @@ std::optional<PrintedReport> find_sanitizer_report(std::string_view output,
                          first_printed_stack(memory, symbolizer)};
   }
   // Go's panics say "runtime error" too.
-  if (!has_text(undefined, "UndefinedBehaviorSanitizer")) return std::nullopt;
+  if (!contains(undefined, "UndefinedBehaviorSanitizer")) return std::nullopt;
   const std::string_view headline = text_after(text_before(undefined, "\n"), ": ");
   return PrintedReport{std::string(undefined_behaviour_kind(headline)), std::string(headline),
                        first_printed_stack(undefined, symbolizer)};
@@ -111,8 +111,8 @@ std::string symbolize_console(std::string_view output, Symbolizer& symbolizer) {
   for (const std::string_view line : split_lines(output)) {
     const Stack frames = printed_frames(line, symbolizer);
     if (frames.empty()) text.append(line).append("\n");
-    if (without_blanks(line).starts_with("#0 ")) number = 0;
-    const std::string_view address = text_before(text_after(without_blanks(line), " "), " ");
+    if (trimmed(line).starts_with("#0 ")) number = 0;
+    const std::string_view address = text_before(text_after(trimmed(line), " "), " ");
     for (const Frame& frame : frames) {
       const std::string place = frame.line != 0
                                     ? fmt::format("{}:{}", frame.file, frame.line)

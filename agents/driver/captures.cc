@@ -2,8 +2,8 @@
 
 #include "agents/abi/abi.h"
 #include "agents/driver/replies.h"
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -15,7 +15,7 @@
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/guest_files.h"
 #include "base/error.h"
-#include "protocols/text.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {

@@ -10,7 +10,7 @@
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/guest_files.h"
 #include "base/error.h"
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 

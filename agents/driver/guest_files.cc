@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

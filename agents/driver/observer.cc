@@ -5,8 +5,8 @@
 #include "agents/driver/guest_calls.h"
 #include "agents/driver/replies.h"
 #include "base/hash.h"
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -9,8 +9,8 @@
 #include "agents/driver/input_steps.h"
 #include "agents/driver/replies.h"
 #include "base/error.h"
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

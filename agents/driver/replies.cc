@@ -1,7 +1,7 @@
 #include "agents/driver/replies.h"
 
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

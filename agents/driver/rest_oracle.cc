@@ -1,9 +1,9 @@
 #include "agents/driver/rest_oracle.h"
 
 #include "agents/driver/replies.h"
+#include "base/text.h"
 #include "protocols/http_message.h"
 #include "protocols/schema_check.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise::outside {
 namespace {

@@ -40,7 +40,7 @@ Words implementation_macros(const std::string& text) {
   std::set<std::string> macros;
   for (const std::string& line : split(text, "\n")) {
     const Words words = split(line, " \t\r#()&|");
-    if (!has_text(line, "#") || words.empty() || !is_any_of(words[0], {"if", "ifdef"})) continue;
+    if (!contains(line, "#") || words.empty() || !is_any_of(words[0], {"if", "ifdef"})) continue;
     for (size_t i = 1; i < words.size(); ++i) {
       const std::string& word = words[i];
       const bool is_switch = word.ends_with("_IMPLEMENTATION") || word.ends_with("_IMPL") ||
@@ -157,7 +157,7 @@ void index_functions(const Sandbox& sandbox, facts::Facts& facts, Words& notes) 
   std::erase_if(headers, [&](const std::string& file) {
     return !is_header(file) || is_test_path(file) || is_vendored_path(file) ||
            file.starts_with(kOwnFolder) || index.has_included(file) ||
-           (has_library && has_text(file, "/") && !file.starts_with("include/"));
+           (has_library && contains(file, "/") && !file.starts_with("include/"));
   });
   // The header that includes the others tends to lie above them.
   const auto depth = [](const std::string& file) { return std::ranges::count(file, '/'); };

@@ -123,7 +123,7 @@ class Classifier {
     for (int i = array + 2; i < count_ && is_free(array); ++i) {
       const bool takes_any =
           type(array).element().kind() != Type::CHAR || !parameters_[array].has(facts::TERMINATED);
-      if ((takes_any && !names_output(name(i))) || has_text(name(i), name(array))) {
+      if ((takes_any && !names_output(name(i))) || contains(name(i), name(array))) {
         pair(array, i, false);
       }
     }
@@ -211,7 +211,7 @@ class Classifier {
       case Type::CONTAINER:
         return Purpose::container;
       case Type::VIEW:
-        return value.element().is_const() || has_text(value.spelling(), "string_view")
+        return value.element().is_const() || contains(value.spelling(), "string_view")
                    ? Purpose::container
                    : Purpose::unknown;
       case Type::IN_STREAM:
@@ -296,7 +296,7 @@ int length_field(const facts::Definition& definition, int field) {
   };
   if (!is_array(field)) return -1;
   for (int i = 0; i < definition.fields_size(); ++i) {
-    if (is_length(i) && has_text(definition.fields(i).name(), definition.fields(field).name())) {
+    if (is_length(i) && contains(definition.fields(i).name(), definition.fields(field).name())) {
       return i;
     }
   }

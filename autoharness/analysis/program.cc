@@ -205,7 +205,7 @@ bool Program::is_internal(const facts::Function& function) const {
   return header.empty() || is_outside_interface || function.is_hidden() ||
          (function.is_static() && has_callers(function)) || has_word(header, inner) ||
          has_word(function.name(), inner) || function.short_name().starts_with('_') ||
-         has_text(function.short_name(), "__") || is_vendored_path(function.file());
+         contains(function.short_name(), "__") || is_vendored_path(function.file());
 }
 
 }  // namespace reprise::source

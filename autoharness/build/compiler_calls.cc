@@ -44,7 +44,7 @@ std::vector<CompilerCall> parse_compile_commands(std::string_view json) {
       words.push_back(word.string_value());
     }
     if (words.empty()) continue;
-    calls.push_back({fields["directory"].string_value(), has_text(words[0], "++"),
+    calls.push_back({fields["directory"].string_value(), contains(words[0], "++"),
                      Words(words.begin() + 1, words.end())});
   }
   return calls;
@@ -87,7 +87,7 @@ std::vector<facts::Unit> units_of(const CompilerCall& call, const fs::path& root
     unit.set_file(file);
     unit.set_is_cxx(call.is_cxx || is_cxx_source(file));
     for (const std::string& flag : flags) {
-      if (!flag.starts_with("-std=") || has_text(flag, "++") == unit.is_cxx()) unit.add_flags(flag);
+      if (!flag.starts_with("-std=") || contains(flag, "++") == unit.is_cxx()) unit.add_flags(flag);
     }
   }
   return units;

@@ -122,7 +122,7 @@ class BuildStudy {
   void add_calls(const std::vector<CompilerCall>& calls, const fs::path& root) {
     for (const CompilerCall& call : calls) {
       for (facts::Unit& unit : units_of(call, root)) {
-        if (has_text(unit.file(), "CMakeFiles/") || !has_file(unit.file())) continue;
+        if (contains(unit.file(), "CMakeFiles/") || !has_file(unit.file())) continue;
         if (!seen_.insert(unit.file()).second) continue;
         assign_role(unit);
         *facts_.add_units() = std::move(unit);
@@ -168,12 +168,12 @@ class BuildStudy {
     const Finished finished = run_build_script(sandbox_, facts_.script(), sanitizers);
     add_recorded_calls();
     for (const std::string& name : list_files(tree_ / kScriptOutput)) {
-      if (has_text(name, "/") || is_any_of(fs::path(name).extension().native(), {".o", ".so"})) {
+      if (contains(name, "/") || is_any_of(fs::path(name).extension().native(), {".o", ".so"})) {
         continue;
       }
       const Bytes program = read_file(tree_ / kScriptOutput / name);
       if (text_of(program).starts_with("\177ELF") &&
-          has_text(text_of(program), "LLVMFuzzerTestOneInput")) {
+          contains(text_of(program), "LLVMFuzzerTestOneInput")) {
         facts_.add_script_fuzzers(name);
       }
     }
@@ -279,7 +279,7 @@ class BuildStudy {
   void keep_installed_libraries() {
     std::set<std::string> tried;
     for (const std::string& library : libraries_) {
-      if (!tried.insert(library).second || has_text(library, "Fuzz")) continue;
+      if (!tried.insert(library).second || contains(library, "Fuzz")) continue;
       if (sandbox_.run({"clang-19", "-shared", "-o", "/dev/null", library}).ok()) {
         facts_.add_libraries(library);
       }
@@ -327,7 +327,7 @@ Finished run_build_script(const Sandbox& sandbox, const std::string& script,
   // Some scripts start above the repository.
   const std::string text = text_or_nothing(sandbox.tree() / script);
   const bool starts_above =
-      has_text(text, "\ncd " + name + "\n") && !fs::is_directory(sandbox.tree() / name);
+      contains(text, "\ncd " + name + "\n") && !fs::is_directory(sandbox.tree() / name);
   return run_recorded(
       sandbox,
       fmt::format("{}exec bash -eu {}", starts_above ? "cd ..\n" : "",

@@ -36,7 +36,7 @@ Words check_program(const Sandbox& sandbox, const std::string& program) {
       const std::string path =
           replaced(replaced(word.substr(word.starts_with(' ') ? 1 : 0), "${ORIGIN}", "/out"),
                    "$ORIGIN", "/out");
-      if (has_text(path, "/") || has_text(line, "path: [")) refuse_if_hidden(path, false);
+      if (contains(path, "/") || contains(line, "path: [")) refuse_if_hidden(path, false);
     }
   }
   Words files;

@@ -181,7 +181,7 @@ Words Sandbox::bubblewrap_prefix() const {
 }
 
 Words Sandbox::container_prefix(const std::string& container) const {
-  if (has_text(box_.native(), ":")) {
+  if (contains(box_.native(), ":")) {
     throw UsageError(box_.string() + ": a container cannot mount a path with a colon");
   }
   const uint32_t mib = options_.build_memory_mib();

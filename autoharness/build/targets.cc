@@ -78,9 +78,9 @@ class TargetBuild {
     if (program || unit.role() != facts::Unit::HARNESS) return program;
     const fs::path folder = fs::path(unit.file()).parent_path();
     for (const std::string& name : list_files(sandbox_.tree() / folder)) {
-      if (!is_source(name) || has_text(name, "/")) continue;
+      if (!is_source(name) || contains(name, "/")) continue;
       const std::string text = text_or_nothing(sandbox_.tree() / folder / name);
-      if (defines_function(text, "main") || has_text(text, "LLVMFuzzerTestOneInput")) continue;
+      if (defines_function(text, "main") || contains(text, "LLVMFuzzerTestOneInput")) continue;
       facts::Unit helper = unit;
       helper.set_file(folder / name);
       if (is_cxx_source(name) != unit.is_cxx()) *helper.mutable_flags() = facts_.common_flags();
@@ -119,7 +119,7 @@ class TargetBuild {
       if (is_any_of(path.extension().native(), {".zip", ".dict", ".options"})) continue;
       const Bytes contents = read_file(path);
       if (text_of(contents).starts_with("\177ELF")) {
-        if (!has_text(file, ".so")) continue;
+        if (!contains(file, ".so")) continue;
         check_program(sandbox, fmt::format("{}/{}", kScriptOutput, file));
       } else if (text_of(contents).starts_with("#!")) {
         continue;  // Its interpreter would follow it into the guest.

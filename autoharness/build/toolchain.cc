@@ -27,7 +27,7 @@ Words variant_flags(const std::string& sanitizers) {
     flags.push_back("-fsanitize=" + sanitizers);
   }
   // Much working C trips these at once, as with memcpy(NULL, NULL, 0), which would hide the rest.
-  if (has_text(sanitizers, "undefined")) {
+  if (contains(sanitizers, "undefined")) {
     flags.emplace_back("-fno-sanitize=alignment,function,vptr,nonnull-attribute,pointer-overflow");
   }
   return flags;

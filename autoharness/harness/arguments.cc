@@ -25,7 +25,7 @@ std::string ArgumentWriter::scalar(const Type& type, Words values) {
   if (values.empty()) values = {type.kind() == Type::ENUM ? "0" : "1"};
   if (has(kOneValue)) values.resize(1);
   const std::string value = code_.choice(values);
-  return has_text(type.spelling(), "(") ? value : fmt::format("({}){}", type.spelling(), value);
+  return contains(type.spelling(), "(") ? value : fmt::format("({}){}", type.spelling(), value);
 }
 
 HeldObject ArgumentWriter::declare_object(const Type& record, const std::string& hint) {

@@ -128,7 +128,7 @@ std::string HarnessCode::finish(std::string_view subject, bool skips_empty_input
   }
   text += "\nstatic size_t fuzz_round, fuzz_size;\n" + definitions_ + "\n";
   for (const HarnessHelper& helper : kHarnessHelpers) {
-    if (has_text(body_, helper.call)) text += std::string(helper.text) + "\n";
+    if (contains(body_, helper.call)) text += std::string(helper.text) + "\n";
   }
   text += "static void fuzz_once(const uint8_t *data, size_t size) {\n" + body_ + "}\n\n";
   text += fmt::format("{}int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {{\n",

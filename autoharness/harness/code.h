@@ -51,7 +51,7 @@ class HarnessCode {
 
   /// Takes back the last deferred statement, if it names `word`.
   void cancel(const std::string& word) {
-    if (!deferred_.empty() && has_text(deferred_.back(), word)) deferred_.pop_back();
+    if (!deferred_.empty() && contains(deferred_.back(), word)) deferred_.pop_back();
   }
 
  private:

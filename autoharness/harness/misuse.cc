@@ -45,15 +45,15 @@ bool fails_throughout(const std::vector<TrialFailure>& failures) {
 }
 
 bool is_harness_fault(const TrialFailure& failure, const std::string& harness_file) {
-  if (has_text(failure.summary, fs::path(harness_file).filename().string() + ":")) return true;
+  if (contains(failure.summary, fs::path(harness_file).filename().string() + ":")) return true;
   const std::string guess = fmt::format("'{}", kGuessPrefix);
   const std::string static_guess = fmt::format(".{}", kGuessPrefix);
   return std::ranges::any_of(split(failure.output, "\n"), [&](const std::string& line) {
     const bool names_culprit =
-        has_text(line, "<== Memory access") || has_text(line, "global variable");
+        contains(line, "<== Memory access") || contains(line, "global variable");
     const bool frees_ours =
-        kind_of(failure) == "bad-free" && has_text(line, "'the_") && names_culprit;
-    return frees_ours || (names_culprit && (has_text(line, guess) || has_text(line, static_guess)));
+        kind_of(failure) == "bad-free" && contains(line, "'the_") && names_culprit;
+    return frees_ours || (names_culprit && (contains(line, guess) || contains(line, static_guess)));
   });
 }
 
@@ -64,14 +64,14 @@ bool is_refusal(const TrialFailure& failure) {
 bool is_null_access(const TrialFailure& failure) {
   constexpr size_t kDigitsInFirstPage = 3;
   const size_t address = failure.summary.rfind("address 0x");
-  return has_text(failure.output, "null pointer") || has_text(failure.output, "the zero page") ||
+  return contains(failure.output, "null pointer") || contains(failure.output, "the zero page") ||
          (address != std::string::npos &&
           failure.summary.size() - address <= 10 + kDigitsInFirstPage);
 }
 
 bool is_undefined_arithmetic(const TrialFailure& failure) {
-  return has_text(failure.output, "runtime error:") &&
-         (has_text(failure.output, "shift") || has_text(failure.output, "integer overflow"));
+  return contains(failure.output, "runtime error:") &&
+         (contains(failure.output, "shift") || contains(failure.output, "integer overflow"));
 }
 
 }  // namespace reprise::source

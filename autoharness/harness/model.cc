@@ -32,7 +32,7 @@ std::string chat_message(std::string_view role, std::string_view content) {
 
 /// The facts come out of the sandbox, so a path in them is not taken on trust.
 std::string quoted_file(const fs::path& tree, const std::string& file, size_t first, size_t last) {
-  if (file.empty() || file.starts_with('/') || has_text(file, "..")) return "";
+  if (file.empty() || file.starts_with('/') || contains(file, "..")) return "";
   const std::string text = text_or_nothing(tree / file);
   std::string part;
   size_t line = 1;
@@ -113,7 +113,7 @@ void write_with_model(const Lifecycles& lifecycles, const Vetting& vetting, cons
         const std::string reply = ask_model(options, key, chats[i]);
         chats[i].push_back(chat_message("assistant", reply));
         const std::string& name = prospects[i].function->short_name();
-        if (has_text(code_in(reply), name)) {
+        if (contains(code_in(reply), name)) {
           texts[i] = code_in(reply);
         } else {
           own_objections[i] = fmt::format("It does not call {}.", name);

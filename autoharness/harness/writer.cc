@@ -406,7 +406,7 @@ class HarnessWriter : ArgumentWriter {
     const Type* record = record_in(result);
     if (record == nullptr) return;
     const bool is_smart =
-        has_text(record->spelling(), "_ptr<") || has_text(record->spelling(), "optional<");
+        contains(record->spelling(), "_ptr<") || contains(record->spelling(), "optional<");
     if (is_smart && record->element().kind() == Type::RECORD) {
       call.success = call.result;
       call.made.insert(call.made.begin(), {"(&*" + call.result + ")", &record->element()});

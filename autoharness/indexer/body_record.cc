@@ -91,7 +91,7 @@ void BodyRecord::note_string(CXCursor literal) {
   if (!spelled.starts_with('"') || spelled.size() < 3) return;
   const std::string text = unescaped(std::string_view(spelled).substr(1, spelled.size() - 2));
   const bool is_message =
-      std::ranges::count(text, ' ') > 1 || has_text(text, "%s") || has_text(text, "%d");
+      std::ranges::count(text, ' ') > 1 || contains(text, "%s") || contains(text, "%d");
   if (text.size() <= kLongestToken && !is_message) tokens_.insert(text);
 }
 

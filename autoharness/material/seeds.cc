@@ -39,13 +39,13 @@ int seed_merit(const fs::path& file, const std::string& names, const std::string
   const bool is_data =
       is_test_path(file) || has_word(folder, {"data", "testdata", "fixtures", "resources"});
   // As "json" is for a library or a function with that in its name.
-  const bool is_own_format = extension.size() > 2 && has_text(names, extension);
+  const bool is_own_format = extension.size() > 2 && contains(names, extension);
   if (is_vendored_path(file) || (!is_in_corpus && !is_own_format && is_code_or_prose(file)) ||
       is_source(file) || is_header(file) || (!is_in_corpus && !is_data) ||
       (has_word(folder, {"doc", "docs"}) && !is_own_format)) {
     return 0;
   }
-  return 1 + (is_in_corpus ? 2 : 0) + (is_own_format ? 2 : 0) + (has_text(folder, target) ? 4 : 0);
+  return 1 + (is_in_corpus ? 2 : 0) + (is_own_format ? 2 : 0) + (contains(folder, target) ? 4 : 0);
 }
 
 /// The string literals of C text, with neighbours joined as the compiler joins them.
@@ -69,7 +69,7 @@ Words string_literals(std::string_view text) {
       if (rest[0] == '"' && !continues) literals.emplace_back();
       if (rest[0] == '"') literals.back() += unescaped(rest.substr(1, length - 1));
       continues = rest[0] == '"';
-    } else if (!has_text(" \t\r\n\\", rest.substr(0, 1))) {
+    } else if (!contains(" \t\r\n\\", rest.substr(0, 1))) {
       continues = false;
     }
     i += std::min(length, rest.size());
@@ -79,10 +79,10 @@ Words string_literals(std::string_view text) {
 
 /// More like a document than like a message or a test's name.
 bool looks_like_input(const std::string& text) {
-  const auto is_mark = [](char c) { return c < ' ' || has_text("{}[]<>=:;\"/&", {&c, 1}); };
+  const auto is_mark = [](char c) { return c < ' ' || contains("{}[]<>=:;\"/&", {&c, 1}); };
   return text.size() >= kShortestSeedString && text.size() <= kLargestSeedBytes &&
-         std::ranges::count_if(text, is_mark) >= 3 && !has_text(text, "%s") &&
-         !has_text(text, "%d");
+         std::ranges::count_if(text, is_mark) >= 3 && !contains(text, "%s") &&
+         !contains(text, "%d");
 }
 
 }  // namespace
@@ -99,9 +99,9 @@ Words find_seeds(const fs::path& files, const std::string& repository, const std
     if (const int merit = seed_merit(file, names, target);
         merit > 0 && size > 0 && size <= kLargestSeedBytes) {
       candidates.emplace_back(-merit, size, file);
-    } else if (is_source(file) && !function.empty() && has_text(file, "test")) {
+    } else if (is_source(file) && !function.empty() && contains(file, "test")) {
       const std::string text = text_or_nothing(files / file);
-      if (has_text(text, function)) append(strings, string_literals(text));
+      if (contains(text, function)) append(strings, string_literals(text));
     }
   }
   std::ranges::sort(candidates);

@@ -102,7 +102,7 @@ class JiraApi : public TrackerApi {
   }
 
  private:
-  bool is_at_gateway() const { return has_text(rest_.root(), kGatewayPath); }
+  bool is_at_gateway() const { return contains(rest_.root(), kGatewayPath); }
 
   /// With a bad token Jira searches as a stranger, and finds nothing, so this asks who we are.
   void sign_in() {
@@ -114,7 +114,7 @@ class JiraApi : public TrackerApi {
       reply = rest_.peek("/myself");
     }
     // A good token may lack the scope for users, which nothing else here needs.
-    if (has_text(reply.body, "scope does not match")) return;
+    if (contains(reply.body, "scope does not match")) return;
     if (!rest_.found("/myself", reply)) throw UsageError(rest_.root() + " is not Jira's API");
   }
 

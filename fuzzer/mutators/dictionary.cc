@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/user_file.h"
 #include "fuzzer/corpus/seeds.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "base/error.h"
+#include "protocols/encoding.h"
 #include "protocols/models/script_grammar.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

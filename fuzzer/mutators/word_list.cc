@@ -1,6 +1,6 @@
 #include "fuzzer/mutators/word_list.h"
 
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 

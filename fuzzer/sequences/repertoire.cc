@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "fuzzer/sequences/weighted_pick.h"
 #include "fuzzer/sequences/words.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

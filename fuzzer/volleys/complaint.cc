@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "fuzzer/mutators/fields.h"
-#include "protocols/text.h"
 
 namespace reprise {
 

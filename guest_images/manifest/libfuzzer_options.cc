@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/user_file.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

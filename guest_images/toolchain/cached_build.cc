@@ -13,7 +13,6 @@
 #include "guest_images/toolchain/cargo.h"
 #include "guest_images/toolchain/compiler.h"
 #include "model/words.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/user_file.h"
 #include "protocols/json.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -1,7 +1,7 @@
 #include <array>
 
+#include "protocols/encoding.h"
 #include "protocols/models/message_model.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

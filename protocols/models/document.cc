@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

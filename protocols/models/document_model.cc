@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "protocols/models/document.h"
 #include "protocols/models/message_model.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

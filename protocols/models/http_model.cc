@@ -1,7 +1,7 @@
+#include "protocols/encoding.h"
 #include "protocols/models/document.h"
 #include "protocols/models/message_model.h"
 #include "protocols/models/rest_requests.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/compression.h"
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -4,8 +4,8 @@
 #include <google/protobuf/descriptor.pb.h>
 
 #include "base/error.h"
+#include "protocols/encoding.h"
 #include "protocols/models/message_model.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "protocols/encoding.h"
 #include "protocols/models/document.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "protocols/text.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {

@@ -1,7 +1,7 @@
 // Protocols with no more structure than lines and words.
 
+#include "base/text.h"
 #include "protocols/models/message_model.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "protocols/text.h"
 
 namespace reprise {
 namespace {

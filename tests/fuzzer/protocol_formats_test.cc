@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "model/input_table.h"
 #include "model/tracebacks.h"
+#include "protocols/encoding.h"
 #include "protocols/http_message.h"
 #include "protocols/rest_api.h"
 #include "protocols/schema_check.h"
-#include "protocols/text.h"
 #include "tests/fuzzer/protocol_fixture.h"
 
 namespace reprise {

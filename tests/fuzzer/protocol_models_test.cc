@@ -8,10 +8,10 @@
 #include "base/error.h"
 #include "fuzzer/mutators/conversation_model.h"
 #include "model/swagger.h"
+#include "protocols/encoding.h"
 #include "protocols/models/document.h"
 #include "protocols/models/rest_requests.h"
 #include "protocols/schema_check.h"
-#include "protocols/text.h"
 #include "tests/fuzzer/protocol_fixture.h"
 
 namespace reprise {

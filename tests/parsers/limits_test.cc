@@ -4,6 +4,7 @@
 
 #include "base/hex.h"
 #include "base/subprocess.h"
+#include "base/text.h"
 #include "fuzzer/mutators/dictionary.h"
 #include "guest_images/contents/archives.h"
 #include "guest_images/contents/content_budget.h"
@@ -11,7 +12,6 @@
 #include "model/schema_document.h"
 #include "protocols/models/schema.h"
 #include "protocols/schema_check.h"
-#include "protocols/text.h"
 #include "report/json_files.h"
 #include "snapshot/snapshot_file.h"
 #include "tests/guest_images/scratch_folder.h"

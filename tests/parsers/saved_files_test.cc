@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/subprocess.h"
+#include "base/text.h"
 #include "fuzzer/corpus/seeds.h"
 #include "fuzzer/mutators/conversation_model.h"
 #include "fuzzer/mutators/dictionary.h"
@@ -11,7 +12,6 @@
 #include "model/input_table.h"
 #include "model/schema_document.h"
 #include "protocols/conversation.h"
-#include "protocols/text.h"
 #include "tests/guest_images/scratch_folder.h"
 
 namespace reprise {

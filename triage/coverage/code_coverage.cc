@@ -66,16 +66,16 @@ bool is_target_source(std::string_view file) {
       is_any_of(text_after(file, "/usr/include/"),
                 {"argp.h", "argz.h", "ctype.h", "inttypes.h", "math.h", "pthread.h", "stdio.h",
                  "stdlib.h", "string.h", "strings.h", "wchar.h"});
-  const bool is_dependency = has_text(file, "/registry/src/") ||
-                             has_text(file, "/git/checkouts/") || has_text(file, "/pkg/mod/") ||
-                             has_text(file, "/go/src/");
+  const bool is_dependency = contains(file, "/registry/src/") ||
+                             contains(file, "/git/checkouts/") || contains(file, "/pkg/mod/") ||
+                             contains(file, "/go/src/");
   // As Rust's own builds name it, and as Debian's do.
   const bool is_rust_library = starts_with_any(file, {"/rustc/", "/usr/src/rustc-"});
   return !file.empty() && !is_toolchain_file(file) && !is_libc_header && !is_dependency &&
          !is_rust_library &&
          !starts_with_any(file, {"/usr/lib/", "/usr/include/x86_64-linux-gnu/sys/"}) &&
-         !file.ends_with("/reprise.h") && !has_text(file, "agents/abi/") &&
-         !has_text(file, "harnesses/kit/") && !has_text(file, "rust/reprise/src/");
+         !file.ends_with("/reprise.h") && !contains(file, "agents/abi/") &&
+         !contains(file, "harnesses/kit/") && !contains(file, "rust/reprise/src/");
 }
 
 }  // namespace reprise

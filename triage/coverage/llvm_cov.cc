@@ -70,7 +70,7 @@ void read_function_row(std::string_view row, ProfiledFunctions& functions) {
     const size_t space = row.rfind(' ');
     if (space == std::string_view::npos) return;
     numbers[i] = leading_number(row.substr(space + 1));
-    row = without_blanks(row.substr(0, space));
+    row = trimmed(row.substr(0, space));
   }
   if (const auto function = functions.find(row); function != functions.end()) {
     function->second.lines = {numbers[3] - numbers[4], numbers[3]};

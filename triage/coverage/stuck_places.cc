@@ -94,8 +94,8 @@ void add_stuck_places(const FileCoverage& file, const UncalledFunctions& uncalle
         total += callee->second;
     }
     if (total == 0) continue;
-    places.push_back({file.path, line, gate.function->name,
-                      std::string(without_blanks(text_of_line(line))), total});
+    places.push_back(
+        {file.path, line, gate.function->name, std::string(trimmed(text_of_line(line))), total});
   }
 }
 

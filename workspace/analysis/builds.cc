@@ -49,8 +49,8 @@ OpenBuild* TargetBuilds::leak_checking() {
     Manifest checking = *manifest_;
     const auto options = checking.harness.environment.find("ASAN_OPTIONS");
     if (options != checking.harness.environment.end() &&
-        (has_text(options->second, "detect_leaks=0") ||
-         has_text(options->second, "detect_leaks=false"))) {
+        (contains(options->second, "detect_leaks=0") ||
+         contains(options->second, "detect_leaks=false"))) {
       options->second += ":detect_leaks=1";
     }
     // Even otherwise it may differ from the main build, if the first release made that.
