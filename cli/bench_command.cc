@@ -11,16 +11,16 @@
 #include "executor/reset_cost.h"
 #include "hypervisor/ram.h"
 #include "workspace/accel.h"
+#include "workspace/bench/contest.h"
 #include "workspace/bench/increments.h"
 #include "workspace/bench/loadvm.h"
-#include "workspace/bench/workload.h"
 #include "workspace/session.h"
 
 namespace reprise {
 namespace {
 
 using Figures = nlohmann::ordered_json;
-using Contender = Workload::Contender;
+using Contender = Contest::Contender;
 
 constexpr uint64_t kLargeBenchRam = 8192 * kMib;
 constexpr uint64_t kSmallBenchRam = 256 * kMib;
@@ -36,14 +36,14 @@ struct BenchArguments {
   std::string conversation;
 };
 
-using BenchTrials = std::vector<Workload::Trial>;
+using BenchTrials = std::vector<Contest::Trial>;
 
 /// The median trial.
 Figures fuzzer_row(const std::string& name, BenchTrials trials) {
   Figures rates;
-  for (const Workload::Trial& trial : trials) rates.push_back(trial.runs_per_second);
-  std::ranges::sort(trials, {}, &Workload::Trial::runs_per_second);
-  const Workload::Trial& median = trials[trials.size() / 2];
+  for (const Contest::Trial& trial : trials) rates.push_back(trial.runs_per_second);
+  std::ranges::sort(trials, {}, &Contest::Trial::runs_per_second);
+  const Contest::Trial& median = trials[trials.size() / 2];
   Figures row = {{"name", name}, {"runs_per_second", median.runs_per_second}, {"trials", rates}};
   if (!median.costs.empty()) row["costs"] = Figures::parse(median.costs);
   if (median.private_mib > 0) row["private_mib"] = median.private_mib;
@@ -76,18 +76,18 @@ Figures measure_resets(const Loadvm& loadvm, double seconds) {
 }
 
 /// Two processes share nothing, so they show what this machine's two cores can give.
-Figures measure_workers(const Workload& workload, const BenchArguments& arguments,
+Figures measure_workers(const Contest& contest, const BenchArguments& arguments,
                         const std::string& accel) {
   BenchTrials one;
   BenchTrials two;
   BenchTrials apart;
   const auto try_workers = [&](unsigned count) {
-    return workload.try_workers(count, arguments.seconds, accel);
+    return contest.try_workers(count, arguments.seconds, accel);
   };
   for (uint64_t trial = 0; trial < arguments.trials; ++trial) {
     one.push_back(try_workers(1));
     two.push_back(try_workers(2));
-    std::future<Workload::Trial> other = std::async(std::launch::async, try_workers, 1);
+    std::future<Contest::Trial> other = std::async(std::launch::async, try_workers, 1);
     apart.push_back({try_workers(1).runs_per_second});
     apart.back().runs_per_second += other.get().runs_per_second;
   }
@@ -100,37 +100,37 @@ Figures measure_workers(const Workload& workload, const BenchArguments& argument
 
 /// All that has to share one host. The fuzzers take turns, so that they meet the same load.
 Figures measure_on_this_kvm(const fs::path& folder, const BenchArguments& arguments) {
-  const Workload workload(folder);
+  const Contest contest(folder);
   const unsigned seconds = arguments.seconds;
   std::map<Contender, BenchTrials> trials;
   for (uint64_t trial = 0; trial < arguments.trials; ++trial) {
-    for (const Contender contender : Workload::kContenders) {
-      if (!workload.has(contender)) continue;
-      trials[contender].push_back(workload.try_fuzzer(contender, seconds, "kvm"));
+    for (const Contender contender : Contest::kContenders) {
+      if (!contest.has(contender)) continue;
+      trials[contender].push_back(contest.try_fuzzer(contender, seconds, "kvm"));
     }
   }
   Figures figures;
   for (const auto& [contender, rates] : trials) {
-    figures["fuzzers"].push_back(fuzzer_row(Workload::name_of(contender), rates));
+    figures["fuzzers"].push_back(fuzzer_row(Contest::name_of(contender), rates));
   }
   figures["memory"] = {
       {"runs", arguments.memory_runs},
-      {"private_mib_by_quarter", workload.private_memory_mib(arguments.memory_runs)}};
-  figures["memory"]["further_worker_mib"] = workload.try_workers(2, seconds, "kvm").private_mib -
-                                            workload.try_workers(1, seconds, "kvm").private_mib;
+      {"private_mib_by_quarter", contest.private_memory_mib(arguments.memory_runs)}};
+  figures["memory"]["further_worker_mib"] = contest.try_workers(2, seconds, "kvm").private_mib -
+                                            contest.try_workers(1, seconds, "kvm").private_mib;
   figures["resets"] = measure_resets(Loadvm(folder), seconds / 4.0);
   return figures;
 }
 
 Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& arguments) {
-  const Workload workload(folder);
+  const Contest contest(folder);
   EmulatedHostOptions host = emulated_host_for(
       kSmallBenchRam,
       {"bench-here", folder, "--seconds", std::to_string(arguments.seconds), "--trials",
        std::to_string(arguments.trials), "--memory-runs", std::to_string(arguments.memory_runs)});
   // Nobody locks the copy of `folder`, so a temporary folder made beside it would clear it away.
   host.environment = {"XDG_CACHE_HOME=/tmp/cache", "TMPDIR=/dev/shm"};
-  host.programs = workload.programs();
+  host.programs = contest.programs();
   if (const std::optional<fs::path> qemu = Loadvm(folder).program()) host.programs.push_back(*qemu);
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file() || std::ranges::count(host.programs, entry.path()) != 0) continue;
@@ -142,8 +142,8 @@ Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& a
 
   // What `reprise fuzz` does on this machine. It is no like-for-like row, so it comes last.
   BenchTrials rates(arguments.trials);
-  for (Workload::Trial& rate : rates) {
-    rate = workload.try_fuzzer(Contender::reprise, arguments.seconds, "emulated");
+  for (Contest::Trial& rate : rates) {
+    rate = contest.try_fuzzer(Contender::reprise, arguments.seconds, "emulated");
   }
   figures["fuzzers"].push_back(fuzzer_row("Reprise, mutating outside the host", rates));
   return figures;
@@ -151,7 +151,7 @@ Figures measure_in_emulated_host(const fs::path& folder, const BenchArguments& a
 
 void add_fork_server_ratios(Figures& fuzzers) {
   for (const Figures& peer : Figures(fuzzers)) {
-    if (peer["name"] != Workload::name_of(Contender::afl_fork_server)) continue;
+    if (peer["name"] != Contest::name_of(Contender::afl_fork_server)) continue;
     for (Figures& row : fuzzers) {
       row["times_fork_server"] =
           row["runs_per_second"].get<double>() / peer["runs_per_second"].get<double>();
@@ -168,13 +168,13 @@ void add_floor_ratios(Figures& figures) {
 
 Figures measure_jsmn(const BenchArguments& arguments, const std::string& accel) {
   const TemporaryFolder folder;
-  const Workload workload(folder.path());
-  workload.prepare(accel);
+  const Contest contest(folder.path());
+  contest.prepare(accel);
   Loadvm(folder.path()).prepare();
   log_info("measuring: {} trials of {} s for each fuzzer", arguments.trials, arguments.seconds);
   Figures figures = accel == "emulated" ? measure_in_emulated_host(folder.path(), arguments)
                                         : measure_on_this_kvm(folder.path(), arguments);
-  figures["workers"] = measure_workers(workload, arguments, accel);
+  figures["workers"] = measure_workers(contest, arguments, accel);
   add_fork_server_ratios(figures["fuzzers"]);
   add_floor_ratios(figures);
   return figures;

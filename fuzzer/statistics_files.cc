@@ -21,10 +21,6 @@ constexpr std::string_view kPlotHeader =
     "# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "
     "saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n";
 
-std::string text_if_present(const fs::path& file) {
-  return fs::exists(file) ? read_text_file(file) : "";
-}
-
 template <typename Number>
 Number number_in(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
@@ -61,25 +57,6 @@ uint64_t peak_rss_mib() {
 
 }  // namespace
 
-StoredStatistics::StoredStatistics(const fs::path& folder) {
-  const std::string contents = text_if_present(folder / "fuzzer_stats");
-  for (std::string_view text = contents; !text.empty();) {
-    const std::string_view line = take_until(text, "\n");
-    const size_t colon = line.find(": ");
-    if (colon == std::string_view::npos) continue;
-    values_[std::string(line.substr(0, line.find_first_of(" :")))] = line.substr(colon + 2);
-  }
-}
-
-std::string StoredStatistics::text(const std::string& key) const {
-  const auto found = values_.find(key);
-  return found == values_.end() ? "" : found->second;
-}
-
-uint64_t StoredStatistics::number(const std::string& key) const {
-  return number_in<uint64_t>(text(key));
-}
-
 std::string inert_text(std::string text) {
   for (char& c : text) {
     if (c < ' ' || std::string_view("\"$`\\<>&").find(c) != std::string::npos) c = '_';
@@ -88,7 +65,8 @@ std::string inert_text(std::string text) {
 }
 
 std::vector<PlotRow> read_plot_rows(const fs::path& folder) {
-  const std::string contents = text_if_present(folder / "plot_data");
+  if (!fs::exists(folder / "plot_data")) return {};
+  const std::string contents = read_text_file(folder / "plot_data");
   std::vector<PlotRow> rows;
   // The last line may be half written.
   for (std::string_view text = contents; text.find('\n') != std::string_view::npos;) {
@@ -103,7 +81,9 @@ std::vector<PlotRow> read_plot_rows(const fs::path& folder) {
 }
 
 StatisticsFiles::StatisticsFiles(fs::path folder)
-    : folder_(std::move(folder)), earlier_(folder_), start_time_(std::time(nullptr)) {
+    : folder_(std::move(folder)),
+      earlier_(FuzzerStats::in_folder(folder_)),
+      start_time_(std::time(nullptr)) {
   const fs::path file = folder_ / "fuzzer_stats";
   if (earlier("reprise_format") > kStatisticsVersion) {
     throw UsageError(file.string() + ": written by a newer version of Reprise; upgrade to resume");

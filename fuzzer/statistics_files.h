@@ -1,11 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <string>
 
 #include "base/files.h"
 #include "fuzzer/statistics.h"
+#include "model/fuzzer_stats.h"
 
 namespace reprise {
 
@@ -17,19 +17,6 @@ struct CampaignDescription {
   uint64_t random_seed = 0;
   bool finished = false;
   std::string not_tested;  ///< Why finding nothing says nothing about the target.
-};
-
-/// The fuzzer_stats in a folder, as it is now. A key that it lacks is empty or 0.
-class StoredStatistics {
- public:
-  explicit StoredStatistics(const fs::path& folder);
-
-  std::string text(const std::string& key) const;
-  /// The whole number that the value starts with.
-  uint64_t number(const std::string& key) const;
-
- private:
-  std::map<std::string, std::string> values_;
 };
 
 /// `text` as fuzzer_stats holds it: afl-whatsup hands values to a shell, and afl-plot to a browser.
@@ -64,7 +51,7 @@ class StatisticsFiles {
   void append_row(const Statistics& now) const;
 
   fs::path folder_;
-  StoredStatistics earlier_;
+  FuzzerStats earlier_;
   uint64_t start_time_;
   std::deque<Statistics> last_minute_{Statistics{}};  ///< What was written, oldest first.
 };

@@ -193,7 +193,7 @@ class MonitorFrame {
 }  // namespace
 
 RunStatus read_run_status(const fs::path& folder, int64_t now) {
-  const StoredStatistics statistics(folder);
+  const auto statistics = FuzzerStats::in_folder(folder);
   const std::optional<RunRecord> record = record_of_last_run(folder);
   const auto pid = static_cast<pid_t>(statistics.number("fuzzer_pid"));
   const auto updated = static_cast<int64_t>(statistics.number("last_update"));

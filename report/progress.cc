@@ -38,7 +38,7 @@ std::vector<ProgressPoint> read_progress(const fs::path& folder, size_t most_poi
 }
 
 RunSummary summarise_run(const fs::path& folder, const RunRecord* record) {
-  const StoredStatistics statistics(folder);
+  const auto statistics = FuzzerStats::in_folder(folder);
   const RunRecord before = record != nullptr ? *record : RunRecord{};
   const auto since = [&](const std::string& key, uint64_t earlier) {
     return statistics.number(key) - std::min(statistics.number(key), earlier);
@@ -69,12 +69,12 @@ std::optional<RunRecord> record_of_last_run(const fs::path& folder) {
     return std::nullopt;
   }
   // A release that keeps no record may have resumed the folder.
-  const std::string started = utc_time(StoredStatistics(folder).number("start_time"));
+  const std::string started = utc_time(FuzzerStats::in_folder(folder).number("start_time"));
   return record && record->started == started ? record : std::nullopt;
 }
 
 TargetIdentity unrecorded_target(const fs::path& folder) {
-  return {.name = printable(StoredStatistics(folder).text("afl_banner")), .label = "unknown"};
+  return {.name = printable(FuzzerStats::in_folder(folder).text("afl_banner")), .label = "unknown"};
 }
 
 std::vector<fs::path> finding_folders(const fs::path& folder) {

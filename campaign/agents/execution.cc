@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "campaign/agents/engine_command.h"
-#include "campaign/agents/fuzzer_stats.h"
 #include "campaign/agents/target_files.h"
+#include "model/fuzzer_stats.h"
 
 namespace reprise::campaign {
 namespace {
@@ -73,9 +73,9 @@ class SliceRun {
     if (steady_seconds() < next_checkpoint_ || !fs::exists(output_ / "fuzzer_stats")) return;
     next_checkpoint_ = steady_seconds() + kCheckpointSeconds;
     save_new_entries();
-    const FuzzerStats stats(read_text_file(output_ / "fuzzer_stats"));
-    log_info("{}: {} runs and {} edges so far", slice_.target().name(), stats["execs_done"],
-             stats["edges_found"] + stats["blocks_found"]);
+    const auto stats = FuzzerStats::in_folder(output_);
+    log_info("{}: {} runs and {} edges so far", slice_.target().name(), stats.number("execs_done"),
+             stats.number("edges_found") + stats.number("blocks_found"));
   }
 
   /// As they appear, so that losing the worker loses none.
@@ -123,9 +123,9 @@ class SliceRun {
     result.set_target(slice_.target().name());
     result.set_granted_seconds(slice_.seconds());
     result.set_seconds(whole ? slice_.seconds()
-                             : std::min<double>(stats["run_time"], slice_.seconds()));
-    result.set_executions(stats["execs_done"]);
-    result.set_edges(stats["edges_found"] + stats["blocks_found"]);
+                             : std::min<double>(stats.number("run_time"), slice_.seconds()));
+    result.set_executions(stats.number("execs_done"));
+    result.set_edges(stats.number("edges_found") + stats.number("blocks_found"));
     return [record, reply, message = job_.message](const Ledger& ledger) {
       ledger.query(
           "INSERT INTO slices VALUES ($1, $2, $3, $4, now_ms(), $5)",

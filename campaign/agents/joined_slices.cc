@@ -25,8 +25,9 @@ void append_plot_rows(const std::string& rows, const FuzzerStats& before, std::s
     size_t column = 0;
     for (std::string cell; std::getline(cells, cell, ','); ++column) {
       const uint64_t number = std::strtoull(cell.c_str(), nullptr, 10);
-      if (column == 0) cell = std::to_string(number + before["run_time"]);
-      if (column == kExecutionsColumn) cell = " " + std::to_string(number + before["execs_done"]);
+      if (column == 0) cell = std::to_string(number + before.number("run_time"));
+      if (column == kExecutionsColumn)
+        cell = " " + std::to_string(number + before.number("execs_done"));
       plot.append(column == 0 ? "" : ",").append(cell);
     }
     plot += '\n';
@@ -45,21 +46,21 @@ FuzzerStats join_slices(const std::vector<SliceRecord>& slices, uint32_t run, si
   for (const SliceRecord& slice : slices) {
     const FuzzerStats stats(slice.fuzzer_stats());
     append_plot_rows(slice.plot_data(), joined, plot);
-    for (const char* key : summed) joined.set(key, joined[key] + stats[key]);
+    for (const char* key : summed) joined.set(key, joined.number(key) + stats.number(key));
     for (const char* key : {"edges_found", "blocks_found", "features_found", "last_update"})
-      joined.set(key, std::max(joined[key], stats[key]));
+      joined.set(key, std::max(joined.number(key), stats.number(key)));
     if (!stats.has("not_tested")) joined.erase("not_tested");
-    joined.set("start_time", std::min(joined["start_time"], stats["start_time"]));
+    joined.set("start_time", std::min(joined.number("start_time"), stats.number("start_time")));
   }
   joined.set("corpus_count", corpus_entries);
-  joined.set_rate("execs_per_sec", static_cast<double>(joined["execs_done"]) /
-                                       std::max<double>(joined["run_time"], 1));
-  write_file(output / "fuzzer_stats", bytes_of(joined.text()));
+  joined.set_rate("execs_per_sec", static_cast<double>(joined.number("execs_done")) /
+                                       std::max<double>(joined.number("run_time"), 1));
+  write_file(output / "fuzzer_stats", bytes_of(joined.contents()));
   write_file(output / "plot_data", bytes_of(plot));
 
   nlohmann::json record = nlohmann::json::parse(slices.back().run_json());
   record["number"] = run;
-  record["started"] = utc_text(static_cast<int64_t>(joined["start_time"]));
+  record["started"] = utc_text(static_cast<int64_t>(joined.number("start_time")));
   // They were found by other slices of this same run.
   record["earlier_findings"] = nlohmann::json::array();
   record.erase("earlier_callers");

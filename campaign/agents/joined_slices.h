@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/files.h"
-#include "campaign/agents/fuzzer_stats.h"
 #include "campaign/messages.h"
+#include "model/fuzzer_stats.h"
 
 namespace reprise::campaign {
 

@@ -69,9 +69,9 @@ class Examiner {
     analyze();
     result_.set_target(target_.name());
     result_.set_subject(target_.subject());
-    result_.set_seconds(stats["run_time"]);
-    result_.set_executions(stats["execs_done"]);
-    result_.set_edges(stats["edges_found"] + stats["blocks_found"]);
+    result_.set_seconds(stats.number("run_time"));
+    result_.set_executions(stats.number("execs_done"));
+    result_.set_edges(stats.number("edges_found") + stats.number("blocks_found"));
     result_.set_corpus_entries(entries.size());
     const std::vector<ExaminedFinding> findings = read_report();
     for (const fs::path& folder : finding_folders_in(output_))

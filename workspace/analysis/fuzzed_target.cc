@@ -78,7 +78,7 @@ std::string name_of_target(const std::string& target) {
 }
 
 void refuse_other_target(const fs::path& folder, const std::string& target) {
-  const StoredStatistics statistics(folder);
+  const auto statistics = FuzzerStats::in_folder(folder);
   const std::optional<RunRecord> record = read_run_record(folder);
   const bool has_banner =
       statistics.text("afl_version") == "reprise" && statistics.number("execs_done") != 0;
@@ -94,7 +94,7 @@ void refuse_other_target(const fs::path& folder, const std::string& target) {
 }
 
 std::optional<std::string> find_fuzzed_target(const fs::path& folder, const RunRecord* record) {
-  const StoredStatistics statistics(folder);
+  const auto statistics = FuzzerStats::in_folder(folder);
   const FuzzCommandLine command = parse_fuzz_command(statistics.text("command_line"));
   std::vector<std::string> candidates;
   if (record != nullptr) candidates.push_back(record->target_argument);

@@ -15,7 +15,7 @@ bool record_run_start(const fs::path& folder, const std::string& target, const O
   const TargetSettings& settings = build.session.settings();
   const std::optional<Manifest> manifest = manifest_of(target);
   const std::optional<RunRecord> last = read_run_record(folder);
-  const StoredStatistics before(folder);
+  const auto before = FuzzerStats::in_folder(folder);
   RunRecord record{.target_argument = absolute_target(target),
                    .target = {settings.name, settings.component, settings.label},
                    .number = last ? last->number + 1 : 1,

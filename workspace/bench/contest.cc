@@ -1,4 +1,4 @@
-#include "workspace/bench/workload.h"
+#include "workspace/bench/contest.h"
 
 #include <algorithm>
 
@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/resources.h"
 #include "base/subprocess.h"
+#include "base/text.h"
+#include "model/fuzzer_stats.h"
 #include "workspace/bench/private_memory.h"
 #include "workspace/run_costs_text.h"
 #include "workspace/session.h"
@@ -25,36 +27,28 @@ int main(void) {
 }
 )";
 
-std::string rest_of_line(std::string_view text, std::string_view lead) {
-  const size_t start = text.find(lead);
-  if (start == text.npos) return {};
-  text.remove_prefix(start + lead.size());
-  return std::string(text.substr(0, text.find('\n')));
-}
-
-/// The value on the line "KEY : VALUE".
-double statistic(std::string_view text, std::string_view key, const std::string& contender) {
-  const size_t line = text.find(key);
-  const size_t colon = text.find(':', line == text.npos ? line : line + key.size());
-  const double value = colon == text.npos ? 0 : std::strtod(&text[colon + 1], nullptr);
+/// libFuzzer's last lines have the form of fuzzer_stats too, after "stat::".
+double statistic(std::string_view text, const std::string& key, const std::string& contender) {
+  const double value =
+      std::strtod(FuzzerStats(replaced(text, "stat::", "")).text(key).c_str(), nullptr);
   if (value > 0) return value;
   throw HostError(fmt::format("{} did not run:\n{}", contender, printable(last_lines(text, 12))));
 }
 
 }  // namespace
 
-std::string Workload::name_of(Contender contender) {
+std::string Contest::name_of(Contender contender) {
   constexpr const char* kNames[] = {"Reprise", "AFL++ fork server", "AFL++ persistent",
                                     "libFuzzer"};
   return kNames[static_cast<size_t>(contender)];
 }
 
-fs::path Workload::target_of(Contender contender) const {
+fs::path Contest::target_of(Contender contender) const {
   constexpr const char* kFiles[] = {"jsmn.snapshot", "fork_server", "persistent", "libfuzzer"};
   return folder_ / kFiles[static_cast<size_t>(contender)];
 }
 
-void Workload::build_peer(Contender contender, std::vector<std::string> command) const {
+void Contest::build_peer(Contender contender, std::vector<std::string> command) const {
   const bool installed = find_on_path(command[0]).has_value();
   command.insert(command.end(), {"-O2", resource_folder() / "harnesses/jsmn/harness.c", "-o",
                                  target_of(contender)});
@@ -63,7 +57,7 @@ void Workload::build_peer(Contender contender, std::vector<std::string> command)
               installed ? "could not build the target" : "is not installed");
 }
 
-void Workload::prepare(const std::string& accel) const {
+void Contest::prepare(const std::string& accel) const {
   const Session session("jsmn", accel);
   link_or_copy(session.snapshot_file(), target_of(Contender::reprise));
   fs::copy(session.seeds().at(0), folder_ / "seeds");
@@ -76,7 +70,7 @@ void Workload::prepare(const std::string& accel) const {
     fs::copy(fs::canonical(*afl), folder_ / "afl-fuzz");
 }
 
-std::vector<fs::path> Workload::programs() const {
+std::vector<fs::path> Contest::programs() const {
   std::vector<fs::path> found;
   for (const Contender contender : kContenders) {
     if (contender != Contender::reprise && has(contender)) found.push_back(target_of(contender));
@@ -85,8 +79,8 @@ std::vector<fs::path> Workload::programs() const {
   return found;
 }
 
-std::vector<std::string> Workload::fuzz_command(const fs::path& output,
-                                                const std::string& accel) const {
+std::vector<std::string> Contest::fuzz_command(const fs::path& output,
+                                               const std::string& accel) const {
   return {own_executable(),
           "fuzz",
           target_of(Contender::reprise),
@@ -102,7 +96,7 @@ std::vector<std::string> Workload::fuzz_command(const fs::path& output,
           accel};
 }
 
-std::vector<double> Workload::private_memory_mib(uint64_t runs) const {
+std::vector<double> Contest::private_memory_mib(uint64_t runs) const {
   const TemporaryFolder scratch(folder_);
   SpawnOptions options{.command = fuzz_command(scratch.path(), "kvm"), .folder = folder_};
   options.command.insert(options.command.end(), {"--runs", std::to_string(runs)});
@@ -113,8 +107,8 @@ std::vector<double> Workload::private_memory_mib(uint64_t runs) const {
   return quarters;
 }
 
-Workload::Trial Workload::try_workers(unsigned workers, unsigned seconds,
-                                      const std::string& accel) const {
+Contest::Trial Contest::try_workers(unsigned workers, unsigned seconds,
+                                    const std::string& accel) const {
   const TemporaryFolder scratch(folder_);
   SpawnOptions options{.command = fuzz_command(scratch.path(), accel), .folder = folder_};
   options.command.insert(options.command.end(),
@@ -125,8 +119,8 @@ Workload::Trial Workload::try_workers(unsigned workers, unsigned seconds,
           .private_mib = mib};
 }
 
-Workload::Trial Workload::try_fuzzer(Contender contender, unsigned seconds,
-                                     const std::string& accel) const {
+Contest::Trial Contest::try_fuzzer(Contender contender, unsigned seconds,
+                                   const std::string& accel) const {
   const TemporaryFolder scratch(folder_);
   const std::string output = scratch.path();
   const std::string target = target_of(contender);
@@ -168,10 +162,9 @@ Workload::Trial Workload::try_fuzzer(Contender contender, unsigned seconds,
   for (const char* name : {"fuzzer_stats", "default/fuzzer_stats"}) {
     if (!fs::exists(scratch.path() / name)) continue;
     return {statistic(read_text_file(scratch.path() / name), "execs_per_sec", name_of(contender)),
-            rest_of_line(result.errors, kRunCostsLead)};
+            std::string(text_before(text_after(result.errors, kRunCostsLead), "\n"))};
   }
-  return {
-      statistic(result.output + result.errors, "stat::average_exec_per_sec", name_of(contender))};
+  return {statistic(result.output + result.errors, "average_exec_per_sec", name_of(contender))};
 }
 
 }  // namespace reprise

@@ -9,14 +9,14 @@ namespace reprise {
 
 /// A folder with jsmn built for each fuzzer that is installed, and the seeds and dictionary that
 /// they all get.
-class Workload {
+class Contest {
  public:
   enum class Contender { reprise, afl_fork_server, afl_persistent, libfuzzer };
   static constexpr Contender kContenders[] = {Contender::reprise, Contender::afl_fork_server,
                                               Contender::afl_persistent, Contender::libfuzzer};
   static std::string name_of(Contender contender);
 
-  explicit Workload(fs::path folder) : folder_(std::move(folder)) {}
+  explicit Contest(fs::path folder) : folder_(std::move(folder)) {}
 
   void prepare(const std::string& accel) const;
   bool has(Contender contender) const { return fs::exists(target_of(contender)); }
