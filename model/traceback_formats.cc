@@ -82,15 +82,12 @@ FoundTraceback read_go(OutputLines lines, size_t at) {
   return found;
 }
 
-/// "thread 'NAME' (ID) panicked at FILE:LINE:COLUMN:", in older releases without the ID.
 FoundTraceback read_rust(OutputLines lines, size_t at) {
-  if (!lines[at].starts_with("thread '") || !lines[at].ends_with(':')) return std::nullopt;
-  std::string_view place = text_after(lines[at], " panicked at ");
-  if (place.empty()) return std::nullopt;
-  place.remove_suffix(1);
+  const std::optional<RustPanic> panic = read_rust_panic(lines, at);
+  if (!panic || !lines[at].ends_with(':')) return std::nullopt;
   return Traceback{std::string(kRustPanic),
-                   "panic at " + std::string(place),
-                   {frame_at_place("", place)},
+                   "panic at " + std::string(panic->place),
+                   {panic->frame},
                    true,
                    at + 1};
 }
@@ -292,6 +289,20 @@ FoundTraceback read_perl(OutputLines lines, size_t at) {
 }
 
 }  // namespace
+
+/// "thread 'main' (7) panicked at src/main.rs:4:5:", then the message. Before Rust 1.73 the line
+/// ends with "at 'message', src/main.rs:4:5".
+std::optional<RustPanic> read_rust_panic(OutputLines lines, size_t at) {
+  std::string_view place = text_after(lines[at], " panicked at ");
+  if (!lines[at].starts_with("thread '") || place.empty()) return std::nullopt;
+  std::string_view message = line_or_nothing(lines, at + 1);
+  if (consume(place, "'")) {
+    message = place.substr(0, place.rfind("', "));
+    place = text_after(place.substr(message.size()), "', ");
+  }
+  if (place.ends_with(':')) place.remove_suffix(1);
+  return RustPanic{message, place, frame_at_place("", place)};
+}
 
 std::span<const TracebackReader> traceback_readers() {
   static constexpr TracebackReader kReaders[] = {

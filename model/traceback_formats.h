@@ -11,6 +11,14 @@ namespace reprise {
 using TracebackReader = std::optional<Traceback> (*)(std::span<const std::string_view> lines,
                                                      size_t at);
 
+struct RustPanic {
+  std::string_view message;
+  std::string_view place;  ///< "FILE:LINE:COLUMN".
+  SourceFrame frame;
+};
+
+std::optional<RustPanic> read_rust_panic(std::span<const std::string_view> lines, size_t at);
+
 /// For Go, Rust, Python, JavaScript, the JVM, .NET, Ruby, PHP, Lua and Perl.
 std::span<const TracebackReader> traceback_readers();
 

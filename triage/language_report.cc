@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "model/tracebacks.h"
+#include "model/traceback_formats.h"
 
 namespace reprise {
 namespace {
@@ -41,30 +41,20 @@ std::optional<PrintedReport> find_traceback(std::string_view output) {
   return report;
 }
 
-/// "thread 'main' (7) panicked at src/main.rs:4:5:", then the message. A panic that may not unwind
-/// ends in a second one, inside the standard library.
+/// A panic that may not unwind ends in a second one, inside the standard library.
 std::optional<PrintedReport> find_rust_panic(std::string_view output) {
   const std::vector<std::string_view> lines = split_lines(output);
   size_t other_lines = 0;
   for (size_t i = lines.size(); i-- > 0 && other_lines <= kRustPanicLines;) {
-    std::string_view place = text_after(lines[i], " panicked at ");
-    if (!lines[i].starts_with("thread '") || place.empty()) {
-      other_lines += !lines[i].starts_with("  ");  // A backtrace is indented.
-      continue;
-    }
-    std::string_view message = i + 1 < lines.size() ? lines[i + 1] : "";
-    if (place.starts_with("'")) {  // Before Rust 1.73: 'message', src/main.rs:4:5
-      message = place.substr(1, place.rfind("', ") - 1);
-      place = text_after(text_from_last(place, "', "), "', ");
-    }
-    if (message.starts_with("panic in a function that cannot unwind")) continue;
-    const std::string_view line = text_after(place, ":");
+    const std::optional<RustPanic> panic = read_rust_panic(lines, i);
+    if (!panic) other_lines += !lines[i].starts_with("  ");  // A backtrace is indented.
+    if (!panic || panic->message.starts_with("panic in a function that cannot unwind")) continue;
+    const auto column =
+        static_cast<uint32_t>(leading_number(text_after(text_after(panic->place, ":"), ":")));
     return PrintedReport{
-        "rust-panic",
-        std::string(message),
-        {{.file = std::string(text_before(place, ":")),
-          .line = static_cast<uint32_t>(leading_number(line)),
-          .column = static_cast<uint32_t>(leading_number(text_after(line, ":")))}}};
+        std::string(kRustPanic),
+        std::string(panic->message),
+        {{.file = panic->frame.file, .line = panic->frame.line, .column = column}}};
   }
   return std::nullopt;
 }
