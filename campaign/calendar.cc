@@ -25,13 +25,6 @@ int64_t Recurrence::latest(int64_t now) const {
 
 int64_t Recurrence::next(int64_t now) const { return latest(now) + period_of(*this); }
 
-std::string utc_text(int64_t seconds_since_1970) {
-  std::tm parts{};
-  ::gmtime_r(&seconds_since_1970, &parts);
-  char text[40];
-  return {text, std::strftime(text, sizeof text, "%FT%TZ", &parts)};
-}
-
 std::optional<double> parse_duration(std::string_view text) {
   constexpr std::string_view kUnits = "smhd";
   constexpr double kUnitSeconds[] = {1, 60, 3600, kDaySeconds};

@@ -16,9 +16,6 @@ struct Recurrence {
   int64_t next(int64_t now) const;
 };
 
-/// As 2025-03-01T09:30:00Z.
-std::string utc_text(int64_t seconds_since_1970);
-
 /// From "90s", "30m", "1.5h", "2d" or "1h30m".
 std::optional<double> parse_duration(std::string_view text);
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "campaign/calendar.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -66,7 +67,7 @@ Envelope envelope_for(Content content, std::string_view sender, uint32_t run) {
   envelope.set_sender(std::string(sender));
   envelope.set_receiver(receiver_of(content));
   envelope.set_type(Content::descriptor()->FindFieldByNumber(content.kind_case())->name());
-  envelope.set_timestamp(utc_text(std::time(nullptr)));
+  envelope.set_timestamp(utc_time(std::time(nullptr)));
   envelope.set_run(run);
   *envelope.mutable_content() = std::move(content);
   return envelope;

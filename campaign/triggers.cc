@@ -4,6 +4,7 @@
 
 #include "campaign/database/runs.h"
 #include "campaign/digests.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 
@@ -14,7 +15,7 @@ void start_scheduled_runs(const Ledger& ledger, const Settings& settings, int64_
     const int64_t due = occasion.recurrence->latest(now);
     if (due < since) continue;
     start_run(ledger, occasion.name, settings.plan_for(occasion),
-              occasion.name + " " + utc_text(due));
+              occasion.name + " " + utc_time(due));
   }
 }
 

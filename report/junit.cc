@@ -1,6 +1,6 @@
+#include "model/pages/markup.h"
 #include "report/evidence.h"
 #include "report/listings.h"
-#include "report/markup.h"
 #include "report/phrases.h"
 #include "report/renderers.h"
 

@@ -1,24 +1,17 @@
 #pragma once
 
+#include "model/pages/wording.h"
 #include "report/report.h"
 
 namespace reprise {
 
 // The wording that the formats of a report share.
 
-/// "2025-03-01T09:30:00Z", from seconds since 1970.
-std::string utc_time(int64_t seconds);
-/// The inverse; 0 for any other text.
-int64_t seconds_since_1970(const std::string& time);
 /// "2025-03-01".
 inline std::string date_of(const std::string& time) { return time.substr(0, time.find('T')); }
 
-/// "1,234,567".
-std::string with_commas(uint64_t number);
 /// "1,234", "2.5", "0.04".
 std::string rate_text(double per_second);
-/// "1 finding", "2 findings".
-std::string counted(uint64_t number, std::string_view one, std::string_view several = "");
 /// "45 s", "2 min 5 s", "4 h 0 min".
 std::string duration_text(uint64_t seconds);
 /// "12.5 µs", "3.20 ms".
@@ -46,8 +39,5 @@ std::string goal_sentence(const Goal& goal);
 std::string cwe_text(const Classification& classification);
 /// "12 days old, due 2025-03-08"; empty unless it is open.
 std::string deadline_text(const ReportedFinding& finding);
-
-/// Printable, with no line breaks or tabs.
-std::string one_line(std::string_view text);
 
 }  // namespace reprise

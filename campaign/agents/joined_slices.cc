@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "campaign/calendar.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -60,7 +61,7 @@ FuzzerStats join_slices(const std::vector<SliceRecord>& slices, uint32_t run, si
 
   nlohmann::json record = nlohmann::json::parse(slices.back().run_json());
   record["number"] = run;
-  record["started"] = utc_text(static_cast<int64_t>(joined.number("start_time")));
+  record["started"] = utc_time(static_cast<int64_t>(joined.number("start_time")));
   // They were found by other slices of this same run.
   record["earlier_findings"] = nlohmann::json::array();
   record.erase("earlier_callers");

@@ -9,6 +9,7 @@
 #include "campaign/database/runs.h"
 #include "campaign/database/tasks.h"
 #include "campaign/views/page.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -106,7 +107,7 @@ class Turn {
   void take_analysis(const Project& project) {
     const auto& ranked = project.analysis().functions();
     log_info("{}: ranked {}{}; writing and trying harnesses", project_title(project),
-             count_text(ranked.size(), "function"),
+             counted(ranked.size(), "function"),
              ranked.empty() ? "" : ", best " + printable(ranked[0].name()));
     *request().mutable_generate() = project;
   }
@@ -114,7 +115,7 @@ class Turn {
   void take_harnesses(const Project& project) {
     if (project.harnesses().harnesses().empty()) return take_targets(project);
     log_info("{}: building {}", project_title(project),
-             count_text(project.harnesses().harnesses_size(), "target"));
+             counted(project.harnesses().harnesses_size(), "target"));
     *request().mutable_build() = project;
   }
 

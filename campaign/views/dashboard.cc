@@ -2,12 +2,13 @@
 
 #include "campaign/views/run_report.h"
 #include "campaign/views/status.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
 
 std::string minute_text(int64_t seconds_since_1970) {
-  return utc_text(seconds_since_1970).substr(0, 16).replace(10, 1, " ");
+  return utc_time(seconds_since_1970).substr(0, 16).replace(10, 1, " ");
 }
 
 double seconds_fuzzed(const Run& run) {

@@ -1,6 +1,7 @@
 #include "campaign/views/json_parts.h"
 
 #include "campaign/calendar.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 
@@ -27,8 +28,8 @@ OrderedJson json_object(const Run& run) {
           {"occasion", run.occasion},
           {"state", run.state},
           {"phase", Progress::Phase_Name(progress.phase())},
-          {"started", utc_text(run.started_ms / 1000)},
-          {"ended", run.is_over() ? utc_text(run.ended_ms / 1000) : ""},
+          {"started", utc_time(run.started_ms / 1000)},
+          {"ended", run.is_over() ? utc_time(run.ended_ms / 1000) : ""},
           {"budget_seconds", run.plan.seconds()},
           {"seconds", seconds},
           {"executions", executions},

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/text.h"
+#include "model/pages/markup.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -40,26 +43,17 @@ bool is_safe_link(const std::string& link) {
                            link.find(':') == std::string::npos);
 }
 
-/// Numeric references mean the same in HTML and in Markdown.
-std::string with_references(std::string_view text, std::string_view special) {
+std::string markdown_link(std::string_view address) {
   std::string safe;
-  for (const char c : printable(text)) {
-    safe += special.find(c) == std::string_view::npos ? std::string(1, c)
-                                                      : fmt::format("&#{};", int{c});
+  for (const char c : printable(address)) {
+    safe += contains("<>()| \n\\", {&c, 1}) ? fmt::format("&#{};", int{c}) : std::string(1, c);
   }
   return safe;
 }
 
-std::string html_text(std::string_view text) { return with_references(text, "<>&\"'"); }
-
-std::string on_one_line(std::string text) {
-  std::ranges::replace(text, '\n', ' ');
-  return text;
-}
-
 std::string markdown_text(const std::string& text) {
   constexpr std::string_view kSpecial = "\\`*[]<>|~#&!";
-  const std::string line = on_one_line(printable(text));
+  const std::string line = one_line(text);
   const auto is_word = [&](size_t i) {
     return i < line.size() && std::isalnum(static_cast<unsigned char>(line[i])) != 0;
   };
@@ -72,7 +66,7 @@ std::string markdown_text(const std::string& text) {
   return safe;
 }
 
-std::string trend_svg(const std::vector<double>& values) {
+Markup trend_svg(const std::vector<double>& values) {
   constexpr double kWidth = 120;
   constexpr double kHeight = 18;
   const auto [low, high] = std::ranges::minmax(values);
@@ -83,31 +77,31 @@ std::string trend_svg(const std::vector<double>& values) {
     y = kHeight * (high == low ? 0.5 : (high - values[i]) / (high - low));
     points += fmt::format("{:.1f},{:.1f} ", x, y);
   }
-  return fmt::format(
-      R"(<svg width="126" height="24" viewBox="-3 -3 126 24" role="img"><title>{:.0f} to {:.0f})"
-      R"(</title><polyline points="{}"/><circle cx="{}" cy="{:.1f}" r="2"/></svg>)",
-      values.front(), values.back(), points, kWidth, y);
+  return markup(
+      R"(<svg width="126" height="24" viewBox="-3 -3 126 24" role="img"><title>{}</title>)"
+      R"(<polyline points="{}"/><circle cx="120" cy="{}" r="2"/></svg>)",
+      fmt::format("{:.0f} to {:.0f}", values.front(), values.back()), points,
+      fmt::format("{:.1f}", y));
 }
 
-std::string cell_html(const Cell& cell) {
-  std::string inner = cell.trend.empty() ? html_text(cell.text) : trend_svg(cell.trend);
-  if (is_safe_link(cell.link))
-    inner = fmt::format(R"(<a href="{}">{}</a>)", html_text(cell.link), inner);
-  if (!cell.style.empty() && cell.style != "figure") inner = "<b>" + inner + "</b>";
-  return fmt::format(R"(<td class="{}">{}</td>)", cell.style, inner);
+Markup cell_html(const Cell& cell) {
+  Markup inner = cell.trend.empty() ? cell.text : trend_svg(cell.trend);
+  if (is_safe_link(cell.link)) inner = markup(R"(<a href="{}">{}</a>)", cell.link, inner);
+  if (!cell.style.empty() && cell.style != "figure") inner = markup("<b>{}</b>", inner);
+  return markup(R"(<td class="{}">{}</td>)", cell.style, inner);
 }
 
-std::string table_html(const Section& section) {
-  std::string html = "<div><table>\n<tr>";
+Markup table_html(const Section& section) {
+  Markup cells;
   for (size_t i = 0; i < section.columns.size(); ++i) {
-    html += fmt::format(R"(<th class="{}">{}</th>)", is_figure_column(section, i) ? "figure" : "",
-                        html_text(section.columns[i]));
+    cells += markup(R"(<th class="{}">{}</th>)", is_figure_column(section, i) ? "figure" : "",
+                    section.columns[i]);
   }
   for (const std::vector<Cell>& row : section.rows) {
-    html += "</tr>\n<tr>";
-    for (const Cell& cell : row) html += cell_html(cell);
+    cells += markup("</tr>\n<tr>");
+    for (const Cell& cell : row) cells += cell_html(cell);
   }
-  return html + "</tr>\n</table></div>\n";
+  return markup("<div><table>\n<tr>{}</tr>\n</table></div>\n", cells);
 }
 
 std::string table_markdown(const Section& section) {
@@ -120,9 +114,8 @@ std::string table_markdown(const Section& section) {
     text += "\n|";
     for (const Cell& cell : row) {
       const std::string words = markdown_text(cell.text);
-      text += is_safe_link(cell.link)
-                  ? fmt::format(" [{}]({}) |", words, with_references(cell.link, "<>()| \n\\"))
-                  : " " + words + " |";
+      text += is_safe_link(cell.link) ? fmt::format(" [{}]({}) |", words, markdown_link(cell.link))
+                                      : " " + words + " |";
     }
   }
   return text + "\n\n";
@@ -132,8 +125,7 @@ std::string table_text(const Section& section) {
   std::vector<std::string> lines(section.rows.size() + 1);
   for (size_t column = 0; column < section.columns.size(); ++column) {
     std::vector<std::string> cells = {section.columns[column]};
-    for (const std::vector<Cell>& row : section.rows)
-      cells.push_back(on_one_line(printable(row[column].text)));
+    for (const std::vector<Cell>& row : section.rows) cells.push_back(one_line(row[column].text));
     if (std::all_of(cells.begin() + 1, cells.end(), [](auto& cell) { return cell.empty(); }))
       continue;
     const size_t width = std::ranges::max(cells, {}, &std::string::size).size();
@@ -151,11 +143,7 @@ std::string table_text(const Section& section) {
 
 }  // namespace
 
-Cell Cell::number(uint64_t value) {
-  std::string digits = std::to_string(value);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return figure(std::move(digits));
-}
+Cell Cell::number(uint64_t value) { return figure(with_commas(value)); }
 
 Cell Cell::figure(std::string words) {
   Cell cell(std::move(words));
@@ -165,13 +153,10 @@ Cell Cell::figure(std::string words) {
 
 Cell Cell::badge(std::string word) {
   Cell cell(std::move(word));
-  const auto is_any = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::count(words, cell.text) != 0;
-  };
   cell.style = "plain";
-  if (is_any({"P0", "new", "regressed", "failed", "untested"})) cell.style = "bad";
-  if (is_any({"P1", "open", "unverified", "paused"})) cell.style = "warn";
-  if (is_any({"fixed", "finished"})) cell.style = "good";
+  if (is_any_of(cell.text, {"P0", "new", "regressed", "failed", "untested"})) cell.style = "bad";
+  if (is_any_of(cell.text, {"P1", "open", "unverified", "paused"})) cell.style = "warn";
+  if (is_any_of(cell.text, {"fixed", "finished"})) cell.style = "good";
   return cell;
 }
 
@@ -182,19 +167,16 @@ Cell Cell::chart(std::vector<double> values) {
 }
 
 std::string page_html(const Page& page) {
-  std::string html = fmt::format(
-      "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
-      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">{0}\n"
-      "<title>{1}</title><style>{2}</style>\n<h1>{1}</h1>\n",
-      page.refreshes ? R"(<meta http-equiv="refresh" content="30">)" : "", html_text(page.title),
-      kPageStyle);
+  Markup head = markup("<style>{}</style>", markup(kPageStyle));
+  if (page.refreshes) head += markup(R"(<meta http-equiv="refresh" content="30">)");
+  Markup body = markup("<h1>{}</h1>\n", page.title);
   for (const Section& section : page.sections) {
     if (is_empty_section(section)) continue;
-    if (!section.heading.empty()) html += "<h2>" + html_text(section.heading) + "</h2>\n";
-    for (const std::string& text : section.paragraphs) html += "<p>" + html_text(text) + "</p>\n";
-    if (!section.rows.empty()) html += table_html(section);
+    if (!section.heading.empty()) body += markup("<h2>{}</h2>\n", section.heading);
+    for (const std::string& text : section.paragraphs) body += markup("<p>{}</p>\n", text);
+    if (!section.rows.empty()) body += table_html(section);
   }
-  return html + "</html>\n";
+  return html_document(page.title, head, body);
 }
 
 std::string page_markdown(const Page& page) {
@@ -219,10 +201,6 @@ std::string page_text(const Page& page) {
     if (!section.rows.empty()) text += table_text(section);
   }
   return text;
-}
-
-std::string count_text(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string percent_text(uint64_t part, uint64_t total) {

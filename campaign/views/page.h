@@ -39,13 +39,10 @@ struct Page {
   bool refreshes = false;
 };
 
-/// One file, with no script and no network.
 std::string page_html(const Page& page);
 std::string page_markdown(const Page& page);
 std::string page_text(const Page& page);
 
-/// "1 finding", "2 findings".
-std::string count_text(uint64_t count, std::string_view noun);
 /// As "93.1%", or "" if `total` is 0.
 std::string percent_text(uint64_t part, uint64_t total);
 

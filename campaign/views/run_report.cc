@@ -5,6 +5,7 @@
 #include "campaign/calendar.h"
 #include "campaign/views/json_parts.h"
 #include "campaign/views/page.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -128,8 +129,8 @@ Page run_page(const RunReport& report) {
   page.sections = {
       {"",
        {fmt::format("{}{}. {} fuzzed, from {}.", run.progress.incomplete() ? "Incomplete. " : "",
-                    tally_text(tally_of(report)), count_text(report.results.size(), "target"),
-                    utc_text(run.started_ms / 1000))}},
+                    tally_text(tally_of(report)), counted(report.results.size(), "target"),
+                    utc_time(run.started_ms / 1000))}},
       {"Problems", {problems.begin(), problems.end()}},
       findings_section(report),
       targets_section(report)};
@@ -211,12 +212,11 @@ Tally tally_of(const RunReport& report) {
 }
 
 std::string tally_text(const Tally& tally) {
-  std::string text =
-      tally.open() == 0 ? "No open findings" : count_text(tally.open(), "open finding");
+  std::string text = tally.open() == 0 ? "No open findings" : counted(tally.open(), "open finding");
   if (tally.new_() > 0) text += fmt::format(" ({} new)", tally.new_());
   if (tally.fixed() > 0) text += fmt::format(", {} fixed", tally.fixed());
   if (tally.untested_targets() == 0) return text;
-  const std::string untested = count_text(tally.untested_targets(), "target") + " not tested";
+  const std::string untested = counted(tally.untested_targets(), "target") + " not tested";
   return tally.open() == 0 ? untested + "; nothing was found" : text + "; " + untested;
 }
 

@@ -8,6 +8,7 @@
 #include "campaign/views/status.h"
 #include "cli/campaign/commands.h"
 #include "cli/campaign/foreground.h"
+#include "model/pages/wording.h"
 #include "model/words.h"
 
 namespace reprise::campaign {
@@ -100,7 +101,7 @@ int check_campaign(const CampaignArguments& arguments) {
   for (const Occasion& occasion : settings.occasions) {
     occasions.rows.push_back(
         {occasion.name, duration_text(occasion.seconds), occasion.prune ? "yes" : "no",
-         occasion.recurrence ? utc_text(occasion.recurrence->next(std::time(nullptr))) : ""});
+         occasion.recurrence ? utc_time(occasion.recurrence->next(std::time(nullptr))) : ""});
   }
   const Section place{"", {"Its folder is " + settings.folder.string()}};
   fmt::print("{}", page_text({"Campaign " + settings.name, {place, subjects, occasions}}));

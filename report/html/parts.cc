@@ -47,22 +47,14 @@ std::string html_report(const Report& report) {
   Markup pages = overview_page(report);
   for (const ReportedFinding& finding : report.findings) pages += finding_page(finding, report);
   pages += source_pages(report.coverage);
-  return markup(R"(<!DOCTYPE html>
-<html lang=en>
-<meta charset=utf-8>
-<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name=viewport content="width=device-width, initial-scale=1">
-<title>{}: fuzzing report</title>
-<style>{}</style>
-<header><div><a href="#overview"><b>Reprise</b> fuzzing report</a>
+  const Markup body = markup(R"(<header><div><a href="#overview"><b>Reprise</b> fuzzing report</a>
 <span><span id=target>{}</span> <span class=badge id=label title="{}">{}</span></span>
 <time>{}</time></div></header>
-{}</html>
-)",
-                report.target.name, style_sheet(), report.target.name,
-                label_sentence(report.target), label_word(report.target),
-                date_of(report.run.started), pages)
-      .source();
+{})",
+                             report.target.name, label_sentence(report.target),
+                             label_word(report.target), date_of(report.run.started), pages);
+  return html_document(report.target.name + ": fuzzing report",
+                       markup("<style>{}</style>", style_sheet()), body);
 }
 
 }  // namespace reprise

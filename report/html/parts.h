@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/pages/markup.h"
 #include "report/evidence.h"
-#include "report/markup.h"
 #include "report/phrases.h"
 
 namespace reprise {

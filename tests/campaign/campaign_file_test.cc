@@ -4,6 +4,7 @@
 #include "campaign/secrets.h"
 #include "campaign/settings.h"
 #include "campaign/triggers.h"
+#include "model/pages/wording.h"
 
 namespace reprise::campaign {
 namespace {
@@ -59,8 +60,8 @@ TEST(CampaignFile, ReadsWhatAWindowsEditorSaves) {
   EXPECT_EQ(weekly.seconds, 7200);
   EXPECT_TRUE(weekly.prune);
   // 2025-03-01 was a Saturday.
-  EXPECT_EQ(utc_text(weekly.recurrence->next(1740821400)), "2025-03-02T03:15:00Z");
-  EXPECT_EQ(utc_text(weekly.recurrence->latest(1740821400)), "2025-02-23T03:15:00Z");
+  EXPECT_EQ(utc_time(weekly.recurrence->next(1740821400)), "2025-03-02T03:15:00Z");
+  EXPECT_EQ(utc_time(weekly.recurrence->latest(1740821400)), "2025-02-23T03:15:00Z");
   EXPECT_EQ(settings.occasion("nightly"), nullptr);
 }
 

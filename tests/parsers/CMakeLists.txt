@@ -10,7 +10,7 @@ add_test(NAME parsers COMMAND parsers_tests)
 # For scripts/fuzz-parsers. Sanitized code is slow to compile, so only the parsers are built again,
 # and they take the place of their plain copies in the libraries.
 set(patterns
-    base/user_file base/hex base/text protocols/* model/* model/toml/* snapshot/snapshot_file
+    base/user_file base/hex base/text protocols/* model/* model/*/* snapshot/snapshot_file
     snapshot/cpu_codec guest_images/manifest/* guest_images/contents/archives
     guest_images/contents/image_tree protocols/models/* fuzzer/mutators/*_model fuzzer/mutators/dictionary triage/*_report
     triage/stored_finding triage/diagnosis triage/classification triage/timeline

@@ -39,4 +39,7 @@ Markup markup(Markup::Pattern pattern, const Values&... values) {
   return Markup(pattern, std::initializer_list<Markup>{Markup(values)...});
 }
 
+/// One file, with no script and no network.
+std::string html_document(const Markup& title, const Markup& head, const Markup& body);
+
 }  // namespace reprise
