@@ -4,6 +4,8 @@
 
 #include "agents/abi/mutation.h"
 #include "executor/guest.h"
+#include "model/records.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {
@@ -170,11 +172,23 @@ std::vector<Comparison> read_comparisons(const GuestMemory& memory) {
   return comparisons;
 }
 
-ByteView read_mutants(const GuestMemory& memory) {
+std::string read_records(const GuestMemory& memory) {
+  const PhysicalAddress log{REPRISE_MONITOR_PHYSICAL + REPRISE_RECORDS_OFFSET};
+  return std::string(text_of(counted_array<uint8_t>(
+      memory, log, log + offsetof(reprise_record_log, bytes), REPRISE_RECORDS_BYTES)));
+}
+
+void add_mutants_of_old_harness(const GuestMemory& memory, Outcome& outcome) {
   if (memory.read<uint8_t>(REPRISE_IN_SHARED(header.log_comparisons)) != REPRISE_MUTANTS_READY)
-    return {};
-  return counted_array<uint8_t>(memory, REPRISE_IN_SHARED(header.input_size),
-                                REPRISE_IN_SHARED(input), REPRISE_MAX_INPUT_BYTES);
+    return;
+  std::string_view reply =
+      text_of(counted_array<uint8_t>(memory, REPRISE_IN_SHARED(header.input_size),
+                                     REPRISE_IN_SHARED(input), REPRISE_MAX_INPUT_BYTES));
+  add_record(outcome, REPRISE_RECORD_MUTATORS, take(reply, sizeof(uint32_t)));
+  while (!reply.empty()) {
+    const uint64_t size = decode_integer(take(reply, sizeof(uint32_t)), /*big_endian=*/false);
+    add_record(outcome, REPRISE_RECORD_MUTANT, take(reply, size));
+  }
 }
 
 void append_events(const GuestMemory& memory, std::vector<Event>& events) {

@@ -25,8 +25,9 @@ void take_remarks(Outcome& outcome);
 /// Of the run under way, or 0. It may lie beyond the input.
 uint32_t read_last_boundary(const GuestMemory& memory);
 std::vector<Comparison> read_comparisons(const GuestMemory& memory);
-/// The reply to RunOptions::mutate, if one came.
-ByteView read_mutants(const GuestMemory& memory);
+std::string read_records(const GuestMemory& memory);
+/// Turns the reply that a harness of release 0.1.0 gives to RunOptions::mutate into records.
+void add_mutants_of_old_harness(const GuestMemory& memory, Outcome& outcome);
 void append_events(const GuestMemory& memory, std::vector<Event>& events);
 /// The monitor numbers directed switches apart. This gives them their places in the test case.
 void renumber_triggers(const Testcase& testcase, std::vector<Event>& events);

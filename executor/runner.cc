@@ -123,8 +123,8 @@ Outcome Runner::conclude(const Stop& stop, const Testcase& testcase, const RunOp
   if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
   judge_run(guest_, kernel_, stop, outcome);
   report_traceback(outcome, settings_);
-  if (options.mutate && outcome.verdict == Verdict::ok)
-    outcome.output = text_of(read_mutants(memory_));
+  outcome.records = read_records(memory_);
+  if (options.mutate) add_mutants_of_old_harness(memory_, outcome);
   outcome.digest = digest_of(outcome, report.path_hash);
   if (options.ram_hash) outcome.ram_hash = resetter_.ram_hash();
 

@@ -116,8 +116,11 @@ uint64_t digest_of(const Outcome& outcome, uint64_t path_hash) {
   const uint64_t summary[] = {static_cast<uint64_t>(outcome.verdict),
                               static_cast<uint64_t>(outcome.cause),
                               static_cast<uint64_t>(outcome.code), outcome.virtual_ns, path_hash};
-  const uint64_t digest = hash64(array_bytes(outcome.features), hash64(object_bytes(summary)));
-  return outcome.output.empty() ? digest : hash64(bytes_of(outcome.output), digest);
+  uint64_t digest = hash64(array_bytes(outcome.features), hash64(object_bytes(summary)));
+  for (const std::string* text : {&outcome.output, &outcome.records}) {
+    if (!text->empty()) digest = hash64(bytes_of(*text), digest);
+  }
+  return digest;
 }
 
 std::vector<GuestTask> find_lock_cycle(const KernelView& kernel) {

@@ -125,6 +125,7 @@ void encode(const Outcome& outcome, proto::Outcome& message) {
   // Touching a string field allocates it, and most runs have none of these.
   if (!outcome.message.empty()) message.set_message(outcome.message);
   if (!outcome.output.empty()) message.set_output(outcome.output);
+  if (!outcome.records.empty()) message.set_records(outcome.records);
   if (!outcome.events.empty()) assign(message.mutable_events(), array_bytes(outcome.events));
   if (!outcome.comparisons.empty()) {
     assign(message.mutable_comparisons(), array_bytes(outcome.comparisons));
@@ -152,6 +153,7 @@ Outcome decode(const proto::Outcome& message) {
       .is_rejected = message.is_rejected(),
       .kept_blocks = message.kept_blocks(),
       .output = message.output(),
+      .records = message.records(),
       .features = array_from<Feature>(bytes_of(message.features())),
       .new_blocks = {message.new_blocks().begin(), message.new_blocks().end()},
       .new_block_offsets = {message.new_block_offsets().begin(), message.new_block_offsets().end()},

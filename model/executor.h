@@ -21,8 +21,7 @@ struct RunOptions {
   bool ram_hash = false;
   /// Unless 0, takes the place of the target's timeout, to cut long runs short.
   uint64_t busy_limit_ns = 0;
-  /// The input is a request to the harness's own mutator (agents/abi/mutation.h). If the verdict is
-  /// ok, the outcome's `output` is the reply, and is empty if none came.
+  /// The input is a request to the harness's own mutator (agents/abi/mutation.h).
   bool mutate = false;
   /// A run that leaks is ok. The caller goes by Outcome::kept_blocks, and repeats it without this.
   bool defers_leak_check = false;

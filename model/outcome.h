@@ -97,6 +97,7 @@ struct Outcome {
   /// Under LeakSanitizer, how many more blocks the harness allocated than it freed.
   uint32_t kept_blocks = 0;
   std::string output;
+  std::string records;            ///< Packed; see model/records.h.
   std::vector<Feature> features;  ///< In the order first hit.
   /// Blocks of uninstrumented code that this executor has never seen run before, if it was asked to
   /// watch them. Each is reported once, so they are no part of the digest. The numbers are dense,

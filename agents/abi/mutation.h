@@ -5,8 +5,9 @@
 #include "agents/abi/abi.h"
 
 /* Further values of reprise_header.log_comparisons. The host sets the first and puts a request in
- * the place of the input. The harness puts its reply there and sets the second. One that knows of
- * neither just runs the request as an input. */
+ * the place of the input, which the harness answers with records. One from release 0.1.0 puts its
+ * reply in the place of the request and sets the second. An older one runs the request as an input.
+ */
 enum { REPRISE_MUTANTS_WANTED = 2, REPRISE_MUTANTS_READY = 3 };
 
 /* Followed by the hints, the parent and the donor. */
@@ -19,5 +20,5 @@ struct reprise_mutation_request {
   uint32_t donor_bytes;
 };
 
-/* A reply is a uint32_t with these bits, then each mutant after its size as a uint32_t. */
+/* That reply is a uint32_t with these bits, then each mutant after its size as a uint32_t. */
 enum { REPRISE_HAS_CUSTOM_MUTATOR = 1, REPRISE_HAS_CUSTOM_CROSSOVER = 2 };

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "agents/abi/abi.h"
+#include "agents/abi/records.h"
 
 namespace reprise {
 
@@ -13,6 +13,11 @@ namespace reprise {
 inline bool wait_until_idle(uint64_t quiet_ms, uint64_t limit_ms) {
   return syscall(REPRISE_SYSCALL, REPRISE_CALL_WAIT_IDLE, quiet_ms * 1'000'000,
                  limit_ms * 1'000'000) == 1;
+}
+
+inline void send_record(reprise_record_kind kind, uint32_t connection, std::string_view text = {}) {
+  syscall(REPRISE_SYSCALL, REPRISE_CALL_RECORD, text.data(),
+          REPRISE_RECORD_TAG(kind, connection, text.size()));
 }
 
 /// See REPRISE_CALL_RESTART.

@@ -11,14 +11,13 @@
 namespace reprise {
 namespace {
 
-std::string excerpt(std::string_view message, Protocol protocol) {
-  constexpr size_t kShownBytes = 80;
-  std::string text(message.substr(0, kShownBytes + 1));
+std::string excerpt(std::string_view message, Protocol protocol, size_t most_bytes = 80) {
+  std::string text(message.substr(0, most_bytes + 1));
   if (protocol == Protocol::http) {
     const HttpMessage http(message);
-    text.assign(trimmed(http.start_line)).append(" ").append(http.body.substr(0, kShownBytes));
+    text.assign(trimmed(http.start_line)).append(" ").append(http.body.substr(0, most_bytes));
   }
-  if (text.size() > kShownBytes) text.replace(kShownBytes, kNowhere, "...");
+  if (text.size() > most_bytes) text.replace(most_bytes, kNowhere, "...");
   return escaped(trimmed(text));
 }
 
@@ -37,6 +36,8 @@ void Observer::sending(uint32_t connection, std::string_view message) {
 
 void Observer::received(uint32_t connection, std::string_view request, std::string_view reply,
                         bool closed) {
+  // The search learns from the words of a refusal.
+  send_record(REPRISE_RECORD_REPLY, connection, excerpt(reply, spec_.protocol, 200));
   note(connection, '<', excerpt(reply, spec_.protocol));
   if (capturing_) captures_.learn(reply);
   if (!in_run_) return;
@@ -69,6 +70,7 @@ void Observer::count_success(std::string_view request, std::string_view code) {
 }
 
 void Observer::happened(uint32_t connection, std::string_view event) {
+  send_record(REPRISE_RECORD_LINK_EVENT, connection, event);
   note(connection, ':', event);
   if (in_run_) count(event);
 }

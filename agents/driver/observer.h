@@ -5,7 +5,8 @@
 
 namespace reprise {
 
-/// Turns what the player sees into a transcript, coverage, captured values and findings.
+/// Turns what the player sees into records, a transcript for people, coverage, captured values and
+/// findings.
 class Observer {
  public:
   explicit Observer(const InputSpec& spec) : spec_(spec), captures_(spec), oracle_(spec) {}

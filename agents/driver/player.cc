@@ -123,15 +123,20 @@ void Player::play_step(const Step& step) {
     if (connection && connection->is_writable()) connection->link->end_writing();
   } else if (spec_.transport == Transport::file) {
     run_command(step);
-  } else if (Connection* connection = connect(step.number)) {
-    transmit(*connection, step.message);
-    connection->awaited = step.verb != Step::Verb::part;
+  } else {
+    Connection* connection = connect(step.number);
+    send_record(REPRISE_RECORD_SENT, step.number);
+    if (connection) {
+      transmit(*connection, step.message);
+      connection->awaited = step.verb != Step::Verb::part;
+    }
   }
   if (step.verb != Step::Verb::push) await_replies();
 }
 
 void Player::run_command(const Step& step) {
   const std::string contents = observer_.captures().fill(step.message);
+  send_record(REPRISE_RECORD_SENT, step.number);
   observer_.sending(step.number, contents);
   Command& command = *endpoint_.command();
   Connection* connection = adopt(
@@ -170,6 +175,7 @@ Player::Connection* Player::connect(uint32_t number) {
 
   std::unique_ptr<Link> link = endpoint_.take_first_link();
   if (!adopt(link ? std::move(link) : endpoint_.open(), number)) return nullptr;
+  send_record(REPRISE_RECORD_CONNECTED, number);
   if (spec_.greeting || endpoint_.speaks_tls()) {
     connection->awaited = spec_.greeting;
     await_replies();

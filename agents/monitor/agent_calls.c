@@ -1,6 +1,7 @@
 /* The calls of agents/abi/abi.h. */
 #include <asm/errno.h>
 
+#include "agents/abi/records.h"
 #include "agents/monitor/monitor.h"
 
 enum {
@@ -45,6 +46,22 @@ static long give_fault(uint64_t to, const struct reprise_trigger* fault) {
   return fault && kernel__copy_to_user(to, fault, sizeof *fault) == 0;
 }
 
+static long add_record(uint64_t contents, uint64_t tag) {
+  struct reprise_record_log* log = (void*)(REPRISE_MONITOR_ADDRESS + REPRISE_RECORDS_OFFSET);
+  const struct reprise_record record = {(uint32_t)tag, (uint16_t)(tag >> 32), tag >> 48};
+  const uint64_t start = log->used_bytes;
+  if (!REPRISE_HEADER->running) return 0;
+  if (start + sizeof record + record.size > REPRISE_RECORDS_BYTES) return -ENOSPC;
+  /* A burst would pass over the log. */
+  REPORT->kernel_work = 1;
+  /* The room is taken first, because the copy may sleep. */
+  log->used_bytes += sizeof record + record.size;
+  *(struct reprise_record*)&log->bytes[start] = record;
+  const size_t left =
+      kernel__copy_from_user(&log->bytes[start + sizeof record], contents, record.size);
+  return left == 0 ? 0 : -EFAULT;
+}
+
 static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
   struct reprise_trigger fault;
   switch (call) {
@@ -81,6 +98,8 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
       return give_fault(b, take_chance(a & 0xff));
     case REPRISE_CALL_NEXT_FAULT:
       return give_fault(a, next_fault_for_init(&fault) ? &fault : NULL);
+    case REPRISE_CALL_RECORD:
+      return add_record(a, b);
     case REPRISE_CALL_FEATURE:
       reprise_count(kFeatureCounters + scatter(a) % (REPRISE_COUNTERS - kFeatureCounters));
       return 0;

@@ -9,5 +9,6 @@ SECTIONS {
   .data : { *(.data .data.* .got) *(.bss .bss.* COMMON) }
   /* Last, so that what every run writes stays on one page. */
   .large : { *(.large) }
+  ASSERT(. <= 0xffffffff7f900000, "the monitor reaches into the log of agents/abi/records.h")
   /DISCARD/ : { *(.eh_frame .comment .note.*) }
 }

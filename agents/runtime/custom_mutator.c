@@ -2,6 +2,7 @@
 #include "agents/runtime/custom_mutator.h"
 
 #include "agents/abi/mutation.h"
+#include "agents/abi/records.h"
 #include "agents/runtime/entry.h"
 
 __attribute__((weak, visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t* data,
@@ -20,9 +21,9 @@ static const uint8_t* reprise_take_part(const uint8_t** rest, size_t size) {
   return part;
 }
 
-static void reprise_add_to_reply(const void* bytes, uint32_t size) {
-  reprise_copy_bytes(REPRISE_SHARED->input + REPRISE_HEADER->input_size, bytes, size);
-  REPRISE_HEADER->input_size += size;
+static long reprise_answer(enum reprise_record_kind kind, const void* contents, size_t size) {
+  return reprise_syscall(REPRISE_SYSCALL, REPRISE_CALL_RECORD, (uint64_t)contents,
+                         REPRISE_RECORD_TAG(kind, 0, size));
 }
 
 /* Returns the size of the mutant, or 0 if there is none. */
@@ -59,19 +60,14 @@ void reprise_answer_with_mutants(const uint8_t* input) {
 
   const uint32_t has = (LLVMFuzzerCustomMutator ? REPRISE_HAS_CUSTOM_MUTATOR : 0) |
                        (LLVMFuzzerCustomCrossOver ? REPRISE_HAS_CUSTOM_CROSSOVER : 0);
-  REPRISE_HEADER->input_size = 0;
-  reprise_add_to_reply(&has, sizeof has);
+  reprise_answer(REPRISE_RECORD_MUTATORS, &has, sizeof has);
   uint64_t seeds = request->seed;
   for (uint32_t i = 0; i < request->mutant_count; ++i) {
     seeds = seeds * 6364136223846793005 + 1442695040888963407;
     const size_t size = reprise_make_mutant(request, parent, donor, mutant, seeds >> 32);
     if (size == 0 || size > request->max_bytes) continue;
-    const uint32_t word = size;
-    if (REPRISE_HEADER->input_size + sizeof word + size > REPRISE_MAX_INPUT_BYTES) break;
-    reprise_add_to_reply(&word, sizeof word);
-    reprise_add_to_reply(mutant, word);
+    if (reprise_answer(REPRISE_RECORD_MUTANT, mutant, size) != 0) break;
   }
-  REPRISE_HEADER->log_comparisons = REPRISE_MUTANTS_READY;
   /* Not reprise_done: what a mutator leaks is gone with the reset, and is no fault of the target.
    */
   reprise_call(REPRISE_CALL_DONE, 0, 0);

@@ -7,7 +7,6 @@
 #include "model/input_table.h"
 #include "protocols/models/message_model.h"
 #include "protocols/models/packet_capture.h"
-#include "protocols/models/transcript.h"
 
 namespace reprise {
 namespace {
@@ -220,10 +219,6 @@ class ConversationModel : public InputModel {
     for (const Bytes& message : messages)
       steps.push_back({.message = std::string(text_of(message))});
     return write(steps);
-  }
-
-  std::vector<Reply> replies(std::string_view output) const override {
-    return replies_in_transcript(output);
   }
 
   void mutate_message(Bytes& message, ByteView donor, const MutationTools& tools) const override {

@@ -1,6 +1,8 @@
 #include "fuzzer/mutators/custom_mutator.h"
 
 #include "agents/abi/mutation.h"
+#include "model/records.h"
+#include "protocols/encoding.h"
 
 namespace reprise {
 namespace {
@@ -27,18 +29,14 @@ std::vector<Comparison> hints_for(std::span<const Comparison> comparisons, const
   return hints;
 }
 
-ByteView reply_in(const Outcome& outcome) {
-  return outcome.verdict == Verdict::ok ? bytes_of(outcome.output) : ByteView();
-}
-
 }  // namespace
 
 CustomMutator CustomMutator::of(Executor& executor) {
   // A harness that does not know the question runs it as an input, which must not take long.
   const RunOptions options{.busy_limit_ns = 1'000'000, .mutate = true};
   const Outcome outcome = executor.run({Bytes(sizeof(reprise_mutation_request))}, options);
-  const ByteView reply = reply_in(outcome);
-  const uint32_t has = reply.size() == sizeof has ? load<uint32_t>(reply.data()) : 0;
+  const std::vector<std::string_view> answers = records_in(outcome, REPRISE_RECORD_MUTATORS);
+  const uint64_t has = answers.empty() ? 0 : decode_integer(answers[0], /*big_endian=*/false);
   return {(has & REPRISE_HAS_CUSTOM_MUTATOR) != 0, (has & REPRISE_HAS_CUSTOM_CROSSOVER) != 0};
 }
 
@@ -66,15 +64,10 @@ Bytes CustomMutator::request(ByteView parent, const InputMutator::Background& ba
 }
 
 std::vector<Bytes> CustomMutator::mutants_in(const Outcome& outcome) {
-  constexpr size_t kWord = sizeof(uint32_t);
-  const ByteView reply = reply_in(outcome);
   std::vector<Bytes> mutants;
-  for (size_t at = kWord; at + kWord <= reply.size() && mutants.size() < kMutantsPerRequest;) {
-    const size_t size = load<uint32_t>(&reply[at]);
-    at += kWord;
-    if (size > reply.size() - at) break;
-    mutants.push_back(copy_of(reply, {at, size}));
-    at += size;
+  if (outcome.verdict != Verdict::ok) return mutants;
+  for (const std::string_view mutant : records_in(outcome, REPRISE_RECORD_MUTANT)) {
+    if (mutants.size() < kMutantsPerRequest) mutants.push_back(to_bytes(mutant));
   }
   return mutants;
 }

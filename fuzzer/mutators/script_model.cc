@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "model/records.h"
 #include "protocols/encoding.h"
 #include "protocols/models/script_grammar.h"
 
@@ -277,14 +278,12 @@ std::unique_ptr<InputModel> make_script_model(std::string_view grammar) {
 }
 
 std::string ask_for_grammar(Executor& executor) {
-  // Services print to the same console, so the harness brackets what it says.
   const Outcome outcome = executor.run({.input = to_bytes("help\n")});
-  std::string_view rest = outcome.output;
-  take_until(rest, "# grammar\n");
-  if (!contains(rest, "# end\n")) {
+  const std::vector<std::string_view> answers = records_in(outcome, REPRISE_RECORD_GRAMMAR);
+  if (answers.empty()) {
     throw UsageError("the harness did not answer the input `help` with its grammar");
   }
-  return std::string(take_until(rest, "# end\n"));
+  return std::string(answers[0]);
 }
 
 }  // namespace reprise

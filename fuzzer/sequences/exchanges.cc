@@ -1,5 +1,6 @@
 #include "fuzzer/sequences/exchanges.h"
 
+#include "fuzzer/sequences/transcript.h"
 #include "fuzzer/sequences/words.h"
 
 namespace reprise {
@@ -11,7 +12,7 @@ std::vector<Exchange> exchanges_of(const InputModel& model, ByteView input,
   };
   std::vector<Exchange> exchanges;
   for (Bytes& message : model.messages(input)) exchanges.push_back({std::move(message)});
-  std::vector<Reply> replies = model.replies(outcome.output);
+  std::vector<Reply> replies = replies_in(outcome);
   if (replies.size() == exchanges.size()) {
     for (size_t i = 0; i < replies.size(); ++i) exchanges[i].reply = std::move(replies[i]);
   }

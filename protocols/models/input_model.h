@@ -64,10 +64,9 @@ class InputModel {
   }
 
   /// Whether an input is a series of messages that may come in any order. If so, `join` is the
-  /// inverse of `messages`, and `replies` reads one for each message from a run's output.
+  /// inverse of `messages`.
   virtual bool holds_conversations() const { return false; }
   virtual Bytes join(const std::vector<Bytes>& /*messages*/) const { return {}; }
-  virtual std::vector<Reply> replies(std::string_view /*output*/) const { return {}; }
 
   /// For such a model: changes one field of a message, perhaps to one of `donor`.
   virtual void mutate_message(Bytes& /*message*/, ByteView /*donor*/,

@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "fuzzer/mutators/conversation_model.h"
-#include "protocols/models/transcript.h"
+#include "fuzzer/sequences/transcript.h"
+#include "model/records.h"
 #include "tests/fuzzer/puzzle_executor.h"
 
 namespace reprise {
@@ -29,8 +30,8 @@ class Ladder : public Executor {
       const char verb = message.size() == 2 ? static_cast<char>(message[0]) : '?';
       const bool starts_over = verb >= 'x' && verb <= 'z';
       outcome.busy_ns += request_ns_;
-      outcome.output += "[driver] 0> request\n[driver] 0< ";
-      outcome.output += verb == next || starts_over ? "OK\n" : "ERR\n";
+      add_record(outcome, REPRISE_RECORD_SENT, "request");
+      add_record(outcome, REPRISE_RECORD_REPLY, verb == next || starts_over ? "OK" : "ERR");
       next = starts_over ? 'a' : static_cast<char>(next + (verb == next));
       if (next == 'g') outcome.verdict = Verdict::crash;
     }
@@ -65,10 +66,11 @@ TEST(Sequences, AreNeverSoLongThatASlowServiceSeemsToHang) {
 }
 
 TEST(Transcript, GivesEachMessageItsReply) {
-  const std::vector<Reply> replies = replies_in_transcript(
-      "[driver] 0> GET /\nlog[driver] 0< HTTP/1.1 404 Not Found\n[driver] 0> b\n"
-      "[driver] 0: no reply\n[driver] 1> c\n[driver] 1< 250-fine\n[driver] 0> d\n[driver] 0< "
-      "-ERR\n");
+  const std::vector<Reply> replies = replies_in(
+      {.output =
+           "[driver] 0> GET /\nlog[driver] 0< HTTP/1.1 404 Not Found\n[driver] 0> b\n"
+           "[driver] 0: no reply\n[driver] 1> c\n[driver] 1< 250-fine\n[driver] 0> d\n[driver] 0< "
+           "-ERR\n"});
   using testing::FieldsAre;
   EXPECT_THAT(replies, testing::ElementsAre(
                            FieldsAre("404", "404 Not Found", true), FieldsAre("", "", false),

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzzer/mutators/program_strings.h"
+#include "model/records.h"
 #include "tests/fuzzer/puzzle_executor.h"
 
 namespace reprise {
@@ -142,7 +143,11 @@ TEST(Bandit, LeansTowardsAnArmThatPaysAndGivesNoneUp) {
 
 TEST(CustomMutator, TakesOnlyWholeMutantsFromAReply) {
   using namespace std::string_literals;
-  Outcome outcome{.output = "\1\0\0\0\2\0\0\0ok\xff\xff\xff\xffrest"s};
+  Outcome outcome;
+  add_record(outcome, REPRISE_RECORD_MUTATORS, "\1\0\0\0"s);
+  add_record(outcome, REPRISE_RECORD_MUTANT, "ok");
+  add_record(outcome, REPRISE_RECORD_MUTANT, "cut short");
+  outcome.records.pop_back();
   EXPECT_THAT(CustomMutator::mutants_in(outcome), testing::ElementsAre(to_bytes("ok")));
   outcome.verdict = Verdict::crash;
   EXPECT_THAT(CustomMutator::mutants_in(outcome), testing::IsEmpty());

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/input_table.h"
+#include "model/records.h"
 #include "protocols/input_spec.h"
 
 namespace reprise {
@@ -32,12 +33,9 @@ ServiceContact::ServiceContact(const TargetSettings& target) {
 
 void ServiceContact::note(const Outcome& outcome) {
   if (is_made_) return;
-  for (const std::string_view line : split_lines(outcome.output)) {
-    // "[driver] 0< REPLY" or "[driver] 0: EVENT", perhaps after a service's unfinished line.
-    const std::string_view entry = text_after(line, "[driver] ");
-    if (entry.size() < 3) continue;
-    if (entry[1] == '<') note_reply(entry.substr(3));
-    has_hung_up_ |= entry.substr(1) == ": closed";
+  for (const auto& [kind, connection, contents] : records_in(outcome)) {
+    if (kind == REPRISE_RECORD_REPLY) note_reply(contents);
+    has_hung_up_ |= kind == REPRISE_RECORD_LINK_EVENT && contents == "closed";
   }
   const bool is_silent_by_design = !owes_replies_ && !has_spoken_tls_ && ran_service_code(outcome);
   is_made_ |= is_silent_by_design || outcome.is_finding();

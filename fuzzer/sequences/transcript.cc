@@ -1,8 +1,10 @@
-#include "protocols/models/transcript.h"
+#include "fuzzer/sequences/transcript.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
+#include "model/records.h"
 
 namespace reprise {
 namespace {
@@ -24,14 +26,16 @@ Reply read_reply(std::string_view text) {
 
 }  // namespace
 
-std::vector<Reply> replies_in_transcript(std::string_view output) {
+std::vector<Reply> replies_in(const Outcome& outcome) {
   std::vector<Reply> replies;
-  for (const std::string_view line : split_lines(output)) {
-    // "[driver] 0> MESSAGE" or "[driver] 0< REPLY", perhaps after a service's unfinished line.
-    const std::string_view entry = text_after(line, "[driver] ");
-    if (entry.size() < 3) continue;
-    if (entry[1] == '>') replies.emplace_back();
-    if (entry[1] == '<' && !replies.empty()) replies.back() = read_reply(entry.substr(3));
+  std::map<uint16_t, size_t> last_sent;  // By connection.
+  for (const auto& [kind, connection, contents] : records_in(outcome)) {
+    if (kind == REPRISE_RECORD_CONNECTED) last_sent.erase(connection);
+    if (kind == REPRISE_RECORD_REPLY && last_sent.contains(connection))
+      replies[last_sent[connection]] = read_reply(contents);
+    if (kind != REPRISE_RECORD_SENT) continue;
+    last_sent[connection] = replies.size();
+    replies.emplace_back();
   }
   return replies;
 }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "agents/abi/records.h"
+#include "model/outcome.h"
+
+namespace reprise {
+
+/// See agents/abi/records.h. The guest chose the contents, so they may be anything.
+struct Record {
+  reprise_record_kind kind;
+  uint16_t subject;
+  std::string_view contents;
+};
+
+/// In the order made, as views into `outcome`. A guest that made none, as those of release 0.1.0
+/// cannot, gets those that its driver's lines and its printed grammar stand for.
+std::vector<Record> records_in(const Outcome& outcome);
+
+/// The contents of those of one kind.
+std::vector<std::string_view> records_in(const Outcome& outcome, reprise_record_kind kind);
+
+void add_record(Outcome& outcome, reprise_record_kind kind, std::string_view contents);
+
+}  // namespace reprise
