@@ -142,7 +142,8 @@ int search_target(const FuzzArguments& arguments, const OutputFolder& folder,
 
   const TargetSettings& target = session.settings();
   const std::unique_ptr<InputModel> model = input_model_of(build.runnable());
-  if (target.input_spec.empty()) options.custom_mutator = find_custom_mutator(session.executor());
+  if (target.workload.kind == Workload::bytes)
+    options.custom_mutator = find_custom_mutator(session.executor());
   options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot(),
                                              /*with_numbers=*/model == nullptr);
   options.watches_programs =

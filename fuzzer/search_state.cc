@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "model/input_table.h"
-
 namespace reprise {
 namespace {
 
@@ -45,7 +43,7 @@ SearchState::SearchState(SearchOptions search_options)
   }
   inputs.set_program_strings(options.program_strings);
   options.value_profile &= options.feedback;
-  if (options.target.input_spec == kScriptInputSpec) detours.emplace();
+  if (options.target.workload.kind == Workload::operations) detours.emplace();
 }
 
 void SearchState::offer(Batch& batch, const Trial& trial, Testcase&& testcase,
@@ -98,7 +96,7 @@ std::vector<Bytes> SearchState::words_of(std::span<const uint32_t> blocks) const
 }
 
 bool SearchState::fuzzes_service() const {
-  return options.watches_programs && options.target.input_spec != kScriptInputSpec;
+  return options.watches_programs && options.target.workload.kind != Workload::operations;
 }
 
 bool SearchState::is_untrimmed(const Entry& entry) const {

@@ -132,7 +132,7 @@ uint32_t choose_memory_mib(const Manifest& manifest, const FileTree& files) {
 GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   const bool has_driver = !manifest.input_json.empty();
   if (has_driver)
-    manifest.settings.input_spec = resolve_input_table(manifest.input_json, manifest.file);
+    manifest.settings.workload = resolve_input_table(manifest.input_json, manifest.file);
 
   ImageTree tree;
   if (!manifest.image.root.empty()) add_root(tree, manifest.image.root);
@@ -151,7 +151,7 @@ GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   for (const std::string& user : manifest.image.users) ensure_user(tree, user);
   check_programs(tree, manifest);
   if (harness_plays_scripts(tree, manifest.harness)) {
-    manifest.settings.input_spec = kScriptInputSpec;
+    manifest.settings.workload = {Workload::operations};
   } else if (manifest.harness.environment.contains(kWithoutVariable)) {
     throw UsageError(manifest.settings.name +
                      " plays no scripts, so `without` has nothing to drop");
@@ -166,7 +166,7 @@ GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   add_agent(tree, "init", "/init");
   if (has_driver) {
     add_agent(tree, "driver", kDriverPath);
-    tree.put_text(kInputSpecPath, manifest.settings.input_spec);
+    tree.put_text(kInputSpecPath, manifest.settings.workload.input_table);
     manifest.harness.command = {kDriverPath};
   }
   if (!has_driver && !manifest.settings.takes_input()) preload_lock_hooks(tree, manifest);

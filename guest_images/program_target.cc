@@ -58,7 +58,7 @@ std::optional<Manifest> manifest_for_command_line(const std::string& line) {
   if (line.ends_with(kNoInput) && words.size() > 2) {
     Manifest manifest =
         manifest_with_arguments(words[0], {words.begin() + 1, words.end() - 2}, true);
-    manifest.settings.max_input_bytes = 0;
+    manifest.settings.take_no_input();
     manifest.settings.timeout_ns = kTestTimeoutNs;
     return manifest;
   }

@@ -168,6 +168,15 @@ Outcome decode(const proto::Outcome& message) {
   return outcome;
 }
 
+/// Stored settings have no field for the kind of workload. This, in `input_spec`, means operations.
+constexpr std::string_view kStoredOperations = R"({"protocol":"script"})";
+
+static Workload stored_workload(const proto::TargetSettings& message) {
+  if (message.input_spec() == kStoredOperations) return {Workload::operations};
+  if (!message.input_spec().empty()) return Workload::for_driver(message.input_spec());
+  return {message.max_input_bytes() == 0 ? Workload::none : Workload::bytes};
+}
+
 void encode(const TargetSettings& settings, proto::TargetSettings& message) {
   message.set_name(settings.name);
   message.set_component(settings.component);
@@ -181,7 +190,9 @@ void encode(const TargetSettings& settings, proto::TargetSettings& message) {
   message.set_takes_directions(settings.takes_directions);
   for (const FaultKind kind : settings.faults) message.add_faults(kind);
   for (const std::string& path : settings.fault_files) message.add_fault_files(path);
-  message.set_input_spec(settings.input_spec);
+  message.set_input_spec(settings.workload.kind == Workload::operations
+                             ? std::string(kStoredOperations)
+                             : settings.workload.input_table);
 }
 
 TargetSettings decode(const proto::TargetSettings& message) {
@@ -197,7 +208,7 @@ TargetSettings decode(const proto::TargetSettings& message) {
       .only_ascii = message.only_ascii(),
       .takes_directions = message.takes_directions(),
       .fault_files = {message.fault_files().begin(), message.fault_files().end()},
-      .input_spec = message.input_spec()};
+      .workload = stored_workload(message)};
   for (const uint32_t kind : message.faults()) settings.faults.push_back(checked_action(kind));
   return settings;
 }

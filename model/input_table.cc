@@ -31,7 +31,7 @@ std::string with_files_read(const Json& member, const fs::path& folder) {
 
 }  // namespace
 
-std::string resolve_input_table(std::string_view table_json, const fs::path& manifest) {
+Workload resolve_input_table(std::string_view table_json, const fs::path& manifest) {
   try {
     std::string members;
     for (const Json& member : Json::parse(table_json)) {
@@ -47,7 +47,7 @@ std::string resolve_input_table(std::string_view table_json, const fs::path& man
         if (!problem.empty()) throw UsageError(key + (": " + problem));
       }
     }
-    return resolved;
+    return Workload::for_driver(std::move(resolved));
   } catch (const UsageError& error) {
     throw UsageError(manifest.string() + ": [input]: " + error.what());
   }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "model/testcase.h"
+#include "model/workload.h"
 
 namespace reprise {
 
@@ -24,12 +25,13 @@ struct TargetSettings {
   std::vector<FaultKind> faults;         ///< What the fuzzer may inject.
   std::vector<std::string> fault_files;  ///< Guest paths for truncate_file and corrupt_file.
 
-  /// For a target driven over a protocol: the manifest's [input] table as JSON, with the files that
-  /// it names read in. Empty for a harness.
-  std::string input_spec;
+  Workload workload;
 
-  /// False for a test: a program with an ordinary main, of which only the plan is searched.
-  bool takes_input() const { return max_input_bytes != 0; }
+  bool takes_input() const { return workload.kind != Workload::none; }
+  void take_no_input() {
+    workload = {Workload::none};
+    max_input_bytes = 0;
+  }
 };
 
 }  // namespace reprise

@@ -62,7 +62,9 @@ std::optional<Traceback> last_traceback(std::string_view output) {
 void report_traceback(Outcome& outcome, const TargetSettings& settings) {
   if (outcome.verdict != Verdict::ok) return;
   const int exit_code = std::exchange(outcome.code, 0);
-  if (exit_code == 0 && settings.input_spec.empty()) return;
+  const bool has_services =
+      settings.workload.has_driver() || settings.workload.kind == Workload::operations;
+  if (exit_code == 0 && !has_services) return;
   const std::vector<Traceback> all = tracebacks_among(lines_of_target(outcome.output));
   if (all.empty()) return;
   if (exit_code != 0 && std::ranges::any_of(all, &Traceback::is_uncaught)) {
@@ -71,8 +73,8 @@ void report_traceback(Outcome& outcome, const TargetSettings& settings) {
     outcome.code = exit_code;
     return;
   }
-  const Json table = Json::parse(settings.input_spec);
-  if (!table || table["tracebacks"].is_false()) return;
+  const Json table = Json::parse(settings.workload.input_table);
+  if (!has_services || table["tracebacks"].is_false()) return;
   const auto first = std::ranges::find_if(all, [&](const Traceback& traceback) {
     return (traceback.is_uncaught || table["tracebacks"].is_true()) && !traceback.frames.empty();
   });

@@ -7,7 +7,7 @@
 
 namespace reprise {
 
-/// Where the driver finds TargetSettings::input_spec in the guest.
+/// Where the driver finds Workload::input_table in the guest.
 inline constexpr const char* kInputSpecPath = "/reprise/input.json";
 
 enum class Protocol { raw, lines, http, dns, smtp, jsonrpc, json, yaml, protobuf, binary };

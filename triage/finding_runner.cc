@@ -2,13 +2,12 @@
 
 #include "fuzzer/mutators/conversation_model.h"
 #include "fuzzer/mutators/script_model.h"
-#include "model/input_table.h"
 #include "triage/fault_identity.h"
 
 namespace reprise {
 
 std::unique_ptr<InputModel> input_model_of(const RunnableBuild& build) {
-  if (build.settings.input_spec != kScriptInputSpec) return make_input_model(build.settings);
+  if (build.settings.workload.kind != Workload::operations) return make_input_model(build.settings);
   return make_script_model(ask_for_grammar(build.executor));
 }
 

@@ -10,7 +10,6 @@
 #include "base/sync.h"
 #include "base/unfinished.h"
 #include "fuzzer/mutators/script_model.h"
-#include "model/input_table.h"
 #include "triage/blame.h"
 #include "triage/damaged_findings.h"
 #include "triage/fault_identity.h"
@@ -166,7 +165,7 @@ FindingStore::Entry FindingStore::add(const Testcase& testcase, const Outcome& o
                                       Executor& executor) {
   REPRISE_ASSERT(outcome.is_finding());
   const std::lock_guard lock(state_->mutex);
-  if (state_->source.settings.input_spec != kScriptInputSpec) {
+  if (state_->source.settings.workload.kind != Workload::operations) {
     return state_->add(testcase, outcome, "", executor);
   }
   // Any other failure is in the target's own code, whose site tells its cause.

@@ -37,7 +37,7 @@ bool is_interpreter(const CodeBlocks& blocks) {
 /// The program that [input] starts in each run, and its libraries, which no process has mapped yet.
 void add_command_files(const TargetSettings& target, const fs::path& sysroot,
                        std::set<std::string>& paths) {
-  const auto spec = nlohmann::json::parse(target.input_spec, nullptr, false);
+  const auto spec = nlohmann::json::parse(target.workload.input_table, nullptr, false);
   if (!spec.contains("command") || spec["command"].empty() || !spec["command"][0].is_string())
     return;
   std::vector<std::string> wanted = {fs::path(spec["command"][0].get<std::string>()).filename()};
@@ -129,8 +129,8 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
     if (elf.section(".reprise") && elf.section("__sancov_guards")) files.pop_back();
   }
   // Whoever builds a harness chooses which of its libraries to instrument.
-  if (target.input_spec.empty() && std::ranges::none_of(files, &CodeFile::runs_by_itself))
-    return {};
+  const bool is_harness = target.workload.kind == Workload::bytes || !target.takes_input();
+  if (is_harness && std::ranges::none_of(files, &CodeFile::runs_by_itself)) return {};
 
   std::vector<CodeBlocks> watched;
   for (const CodeFile& file : files) {

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "model/input_table.h"
 #include "protocols/models/message_model.h"
 #include "protocols/models/packet_capture.h"
 
@@ -309,10 +308,10 @@ class ConversationModel : public InputModel {
 }  // namespace
 
 std::unique_ptr<InputModel> make_input_model(const TargetSettings& settings) {
-  if (settings.input_spec.empty() || settings.input_spec == kScriptInputSpec) return nullptr;
-  const InputSpec spec(settings.input_spec);
+  if (!settings.workload.has_driver()) return nullptr;
+  const InputSpec spec(settings.workload.input_table);
   if (spec.takes_whole_input() && spec.protocol == Protocol::raw) return nullptr;
-  return std::make_unique<ConversationModel>(settings.input_spec);
+  return std::make_unique<ConversationModel>(settings.workload.input_table);
 }
 
 }  // namespace reprise

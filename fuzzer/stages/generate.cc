@@ -1,5 +1,4 @@
 #include "fuzzer/stages/stage.h"
-#include "model/input_table.h"
 
 namespace reprise {
 namespace {
@@ -9,8 +8,8 @@ class GenerateStage : public Stage {
  public:
   /// A new script is well formed and short.
   explicit GenerateStage(SearchState& search)
-      : Stage(search,
-              {"generate", search.options.target.input_spec == kScriptInputSpec ? 20 : 0.3}) {}
+      : Stage(search, {"generate",
+                       search.options.target.workload.kind == Workload::operations ? 20 : 0.3}) {}
 
   bool applies(const Entry& /*entry*/, const Study* /*study*/) const override {
     return search_.options.model != nullptr;

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "fuzzer/stages/stage.h"
-#include "model/input_table.h"
 
 namespace reprise {
 namespace {
@@ -168,7 +167,7 @@ void add_havoc_stages(SearchState& search, Stages& stages) {
   };
   // For scripts it stands in for all the stages on bytes.
   add(HavocStage::Kind::anything, "havoc",
-      search.options.target.input_spec == kScriptInputSpec ? 24 : 8);
+      search.options.target.workload.kind == Workload::operations ? 24 : 8);
   add(HavocStage::Kind::records, "records", 10);
   add(HavocStage::Kind::probe, "probe", 1);
 }

@@ -284,7 +284,7 @@ void read_harness_or_input(const TomlTable& top, Manifest& manifest) {
                                       {"command", "env", "user", "folder", "namespace"});
     table.require("command");
     manifest.harness = read_process(table, manifest);
-    if (top.has("test")) manifest.settings.max_input_bytes = 0;
+    if (top.has("test")) manifest.settings.take_no_input();
   } else {
     throw UsageError(manifest.file.string() +
                      ": nothing receives the input; add a [harness] or an [input] table");

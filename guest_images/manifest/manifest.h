@@ -71,7 +71,7 @@ struct ProcessRecipe {
 /// A checked manifest (docs/manifest.md). Its host paths exist and its names are resolved.
 struct Manifest {
   fs::path file;
-  TargetSettings settings;  ///< Without input_spec.
+  TargetSettings settings;  ///< build_image completes its workload.
   bool sets_memory = false;
   bool has_kvm = false;
   std::vector<DiskRecipe> disks;

@@ -134,7 +134,8 @@ TEST(InputTable, ReadsYamlAndBinaryFiles) {
   write_file(folder.path() / "s.yaml", bytes_of("a: [1, '1', true, ~, x y]\n"));
   write_file(folder.path() / "hello", bytes_of("\0\xff\\"s));
   const InputSpec spec(resolve_input_table(spec_text(R"("schema":"s.yaml","opening":["hello"])"),
-                                           folder.path() / "target.toml"));
+                                           folder.path() / "target.toml")
+                           .input_table);
   EXPECT_EQ(spec.table["schema"].source, R"({"a":[1,"1",true,null,"x y"]})");
   EXPECT_EQ(unescaped(spec.table["opening"].at(0).text), "\0\xff\\"s);
 }
@@ -158,7 +159,7 @@ TEST(InputTable, NamesTheManifestAndTheMistake) {
 
 std::string traceback_in(const std::string& output, const std::string& spec = "{}") {
   Outcome outcome{.output = output};
-  report_traceback(outcome, {.input_spec = spec});
+  report_traceback(outcome, {.workload = spec.empty() ? Workload() : Workload::for_driver(spec)});
   EXPECT_EQ(outcome.is_finding(), !outcome.message.empty());
   return outcome.message;
 }

@@ -34,7 +34,7 @@ constexpr const char* kFrameLayout = R"("protocol":"binary","field":[
     {"name":"sum","type":"u8","checksum":"xor","over":["magic","body"]}])";
 
 std::unique_ptr<InputModel> model_for(const std::string& members) {
-  return make_input_model({.input_spec = spec_text(members)});
+  return make_input_model({.workload = Workload::for_driver(spec_text(members))});
 }
 
 /// Most mutants must differ from the original and still be well formed, but not all.

@@ -14,7 +14,7 @@ namespace {
 class Ladder : public Executor {
  public:
   explicit Ladder(uint64_t request_ns) : request_ns_(request_ns) {
-    options.target.input_spec = R"({"protocol": "lines", "port": 7})";
+    options.target.workload = Workload::for_driver(R"({"protocol": "lines", "port": 7})");
     model_ = make_input_model(options.target);
     options.model = model_.get();
     for (const char verb : std::string_view("abcdefxyz")) {

@@ -7,7 +7,7 @@ namespace {
 
 std::string reported_by_service(const std::string& output, const std::string& spec = "{}") {
   Outcome outcome{.output = output};
-  report_traceback(outcome, {.input_spec = spec});
+  report_traceback(outcome, {.workload = Workload::for_driver(spec)});
   return outcome.message;
 }
 

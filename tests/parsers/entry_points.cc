@@ -163,8 +163,8 @@ void exercise(const InputModel& model, ByteView input) {
 }
 
 void exercise_input_table(std::string_view table, ByteView input = {}) {
-  const std::string spec = resolve_input_table(table, parser_scratch() / "target.toml");
-  exercise(*make_input_model({.input_spec = spec}), input);
+  const Workload workload = resolve_input_table(table, parser_scratch() / "target.toml");
+  exercise(*make_input_model({.workload = workload}), input);
 }
 
 void read_manifest_text(ByteView input) {
@@ -252,7 +252,8 @@ void read_conversation(ByteView input) {
   const InputSpec spec(table);
   const Conversation steps = parse_conversation(text, spec);
   REPRISE_ASSERT(parse_conversation(write_conversation(steps, spec), spec) == steps);
-  const std::unique_ptr<InputModel> model = make_input_model({.input_spec = table});
+  const std::unique_ptr<InputModel> model =
+      make_input_model({.workload = Workload::for_driver(table)});
   exercise(*model, bytes_of(text));
   model->import_seed(bytes_of(text));
 }

@@ -86,7 +86,8 @@ TEST_F(SavedFile, OpenApi) {
                              replaced(json, "{}", "{},"), "---\n" + texts[0] + "...\n"});
   for (const std::string& text : texts) {
     write("my äpi", text);
-    const InputSpec spec(resolve_input_table(R"({"port":1,"openapi":"my äpi"})", at("t.toml")));
+    const InputSpec spec(
+        resolve_input_table(R"({"port":1,"openapi":"my äpi"})", at("t.toml")).input_table);
     EXPECT_EQ(spec.table["openapi"].source, json);
   }
   EXPECT_THAT([&] { read_schema_document(write("a.yaml", "a: 1\nb: [\n")); },
@@ -131,7 +132,7 @@ TEST_F(SavedFile, SeedFolder) {
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               testing::AllOf(HasSubstr("huge: longer"), HasSubstr("loop: is no plain file"),
                              HasSubstr("up: is no plain file"), HasSubstr("pipe: is no plain")));
-  const auto model = make_input_model({.input_spec = R"({"port":1})"});
+  const auto model = make_input_model({.workload = Workload::for_driver(R"({"port":1})")});
   EXPECT_THAT(seed_texts(at("seeds"), 4, model.get()), ElementsAre("deep", "", "link"));
   EXPECT_THAT(seed_texts(at("seeds/pipe"), 4), ElementsAre(""));
   EXPECT_THAT(seed_texts("/dev/zero", 4), ElementsAre(std::string(4, '\0')));

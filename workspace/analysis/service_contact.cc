@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "model/input_table.h"
 #include "model/records.h"
 #include "protocols/input_spec.h"
 
@@ -16,15 +15,10 @@ bool ran_service_code(const Outcome& outcome) {
 
 }  // namespace
 
-bool takes_conversations(const TargetSettings& target) {
-  return !target.input_spec.empty() && target.input_spec != kScriptInputSpec;
-}
-
 ServiceContact::ServiceContact(const TargetSettings& target) {
-  if (!takes_conversations(target)) return;
-  const InputSpec spec(target.input_spec);
   // The driver has seen at the start that a command runs, and takes its input.
-  if (spec.table["command"]) return;
+  if (target.workload.kind != Workload::conversation) return;
+  const InputSpec spec(target.workload.input_table);
   is_made_ = false;
   is_http_ = spec.protocol == Protocol::http;
   owes_replies_ = is_http_ || spec.protocol == Protocol::dns || spec.protocol == Protocol::smtp ||

@@ -5,9 +5,6 @@
 
 namespace reprise {
 
-/// Whether the driver plays this target's inputs, as conversations.
-bool takes_conversations(const TargetSettings& target);
-
 /// Tells from runs whether any input got through to the service that an [input] table names. It
 /// goes by the driver's transcript, and by the service's coverage where no reply is owed.
 class ServiceContact {
