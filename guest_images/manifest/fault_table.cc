@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include "guest_images/manifest/tables.h"
+
+namespace reprise {
+namespace {
+
+std::vector<FaultKind> read_fault_kinds(const TomlTable& table) {
+  std::vector<FaultKind> kinds;
+  for (const std::string& name : table.strings("kinds")) {
+    if (const std::optional<FaultKind> kind = fault_named(name)) {
+      kinds.push_back(*kind);
+      continue;
+    }
+    Words names;
+    for (int known = REPRISE_KILL; known < REPRISE_ACTION_COUNT; ++known) {
+      names.emplace_back(fault_name(static_cast<FaultKind>(known)));
+    }
+    table.reject("kinds",
+                 fmt::format("has the unknown fault `{}`; {}", name, suggestion_for(name, names)));
+  }
+  return kinds;
+}
+
+void choose_fault_processes(const TomlTable& table, Manifest& manifest) {
+  Words names;
+  for (const ProcessRecipe& service : manifest.services) {
+    if (!service.command.empty()) names.push_back(service.name);
+  }
+  Words chosen = names.empty() ? Words{manifest.harness.name} : names;
+  if (table.has("processes")) chosen = table.strings("processes");
+  names.push_back(manifest.harness.name);
+  for (const std::string& name : chosen) {
+    if (std::ranges::find(names, name) == names.end()) {
+      table.reject("processes", fmt::format("has `{}`, which is no service; {}", name,
+                                            suggestion_for(name, names)));
+    }
+    for (ProcessRecipe& service : manifest.services) service.suffers_faults |= service.name == name;
+    manifest.harness.suffers_faults |= manifest.harness.name == name;
+  }
+}
+
+/// What the manifest lacks for this kind of fault, if anything.
+std::string_view lacking_for(FaultKind kind, const Manifest& manifest) {
+  if (kind == REPRISE_TRUNCATE_FILE || kind == REPRISE_CORRUPT_FILE) {
+    return manifest.settings.fault_files.empty() ? "`files`" : "";
+  }
+  if (kind >= REPRISE_DROP_PACKET && kind <= REPRISE_GROUP_PARTITION) {
+    return manifest.namespaces.size() == 1 ? "a [[namespace]]" : "";
+  }
+  if (kind == REPRISE_FAIL_IOCTL || kind == REPRISE_KILL_VCPU) {
+    return manifest.has_kvm ? "" : "`kvm = true` in [machine]";
+  }
+  return kind == REPRISE_POWER_CUT && manifest.disks.empty() ? "a [[disk]]" : "";
+}
+
+}  // namespace
+
+void read_faults(const TomlTable& top, Manifest& manifest) {
+  const TomlTable table = top.table("faults", {"kinds", "processes", "files"});
+  TargetSettings& settings = manifest.settings;
+  settings.faults = read_fault_kinds(table);
+  for (const std::string& path : table.strings("files")) {
+    settings.fault_files.push_back(path_in_guest(table, "files", path));
+  }
+  for (const FaultKind kind : settings.faults) {
+    if (const std::string_view lack = lacking_for(kind, manifest); !lack.empty()) {
+      table.reject("kinds", fmt::format("has `{}`, which needs {}", fault_name(kind), lack));
+    }
+  }
+  if (!settings.faults.empty()) choose_fault_processes(table, manifest);
+}
+
+}  // namespace reprise
