@@ -37,6 +37,7 @@ HttpMessage::HttpMessage(std::string_view text) {
     if (!complete) headers.push_back({line, name, trimmed(value)});
   }
   head = {text.data(), rest.data()};
+  has_whole_head = complete;
 
   chunked = contains(lowered(header("transfer-encoding")), "chunked");
   if (chunked) {
@@ -45,6 +46,7 @@ HttpMessage::HttpMessage(std::string_view text) {
   } else if (const auto length = to_number(header("content-length"))) {
     complete = take(rest, *length).size() == *length && complete;
   } else if (is_response() && status() >= 200) {
+    ends_at_close = true;
     take(rest, kNowhere);
   }
   body = {head.end(), rest.data()};
@@ -66,12 +68,24 @@ int HttpMessage::status() const {
   return is_response() && target.size() == 3 ? static_cast<int>(to_number(target).value_or(0)) : 0;
 }
 
+bool HttpMessage::has_no_body(std::string_view request) const {
+  return has_whole_head && (request.starts_with("HEAD ") || status() == 204 || status() == 304);
+}
+
 std::string HttpMessage::content() const {
   if (!chunked) return std::string(body);
   std::string joined;
   std::string_view rest = body;
   take_chunks(rest, joined);
   return joined;
+}
+
+std::string_view final_response(std::string_view reply) {
+  while (true) {
+    const HttpMessage response(reply);
+    if (response.status() / 100 != 1 || response.status() == 101) return reply;
+    take(reply, response.head.size());
+  }
 }
 
 std::string bare_media_type(std::string_view content_type) {

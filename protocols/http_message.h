@@ -23,6 +23,11 @@ struct HttpMessage {
   /// 0 for a request.
   int status() const;
   std::string_view path() const { return target.substr(0, target.find('?')); }
+  /// For a response: `complete`, or it needs no body, by its status or by the start of `request`.
+  bool is_whole_answer_to(std::string_view request) const {
+    return complete || has_no_body(request);
+  }
+  bool has_no_body(std::string_view request) const;
   /// The body without its chunk framing.
   std::string content() const;
 
@@ -35,8 +40,13 @@ struct HttpMessage {
   /// response.
   std::string_view body;
   bool chunked = false;
-  bool complete = false;  ///< The head has ended, and all that it promises is there.
+  bool has_whole_head = false;
+  bool ends_at_close = false;  ///< A response that gives no length.
+  bool complete = false;       ///< The head has ended, and all that it promises is there.
 };
+
+/// Skips interim responses.
+std::string_view final_response(std::string_view reply);
 
 /// "text/plain" for "Text/Plain; charset=utf-8".
 std::string bare_media_type(std::string_view content_type);

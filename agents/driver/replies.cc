@@ -34,14 +34,6 @@ std::string json_code(std::string_view reply) {
 
 }  // namespace
 
-std::string_view final_response(std::string_view reply) {
-  while (true) {
-    const HttpMessage response(reply);
-    if (response.status() / 100 != 1 || response.status() == 101) return reply;
-    take(reply, response.head.size());
-  }
-}
-
 std::vector<Json> json_values(std::string_view reply) {
   std::vector<Json> values;
   reply = reply.substr(0, kMaxParsedBytes);
@@ -56,8 +48,7 @@ bool is_whole_reply(std::string_view reply, std::string_view request, const Inpu
   if (spec.protocol == Protocol::http) {
     reply = final_response(reply);
     const HttpMessage response(reply);
-    const bool has_no_body = request.starts_with("HEAD ") || response.status() == 304;
-    return !reply.empty() && (response.complete || has_no_body || !response.is_response());
+    return !reply.empty() && (response.is_whole_answer_to(request) || !response.is_response());
   }
   if (spec.protocol == Protocol::smtp && last_line(reply).find('-') == 3) return false;
   return !reply.empty();

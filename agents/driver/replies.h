@@ -9,9 +9,6 @@ namespace reprise {
 /// A longer document is passed over, so that no reply can make the driver run out of memory.
 inline constexpr size_t kMaxParsedBytes = 128 << 10;
 
-/// Skips HTTP's interim responses.
-std::string_view final_response(std::string_view reply);
-
 /// The JSON values that `reply` starts with.
 std::vector<Json> json_values(std::string_view reply);
 

@@ -2,9 +2,10 @@
 
 #include <strings.h>
 
-#include <cstdlib>
 #include <utility>
 
+#include "base/text.h"
+#include "protocols/http_message.h"
 #include "script.h"
 
 namespace kit {
@@ -22,72 +23,25 @@ std::string find_header(const Words& headers, std::string_view name) {
   return "";
 }
 
-/// Reads one reply from a connection. Each function is false if the bytes do not come in time.
-class ReplyReader {
- public:
-  ReplyReader(Socket& socket, int64_t deadline_ms) : socket_(socket), deadline_ms_(deadline_ms) {}
-
-  bool read_head(Reply& reply) {
-    std::string line;
-    if (!read_line(line) || !line.starts_with("HTTP/1.") || line.size() < 12) return false;
-    reply.status = atoi(line.c_str() + 9);
-    reply.headers.clear();
-    if (line.starts_with("HTTP/1.0")) reply.headers.emplace_back("Connection: close");
-    while (read_line(line)) {
-      if (line.empty()) return reply.status == 100 ? read_head(reply) : true;
-      reply.headers.push_back(line);
-    }
-    return false;
+/// Its status is 0 if no whole reply comes in time.
+Reply read_reply(Socket& socket, std::string_view request, int64_t deadline_ms) {
+  std::string text;
+  for (bool has_ended = false; !has_ended;) {
+    const std::string more = socket.receive(deadline_ms);
+    has_ended = more.empty();
+    const reprise::HttpMessage response(reprise::final_response(text += more));
+    if (response.start_line.ends_with('\n') && !response.is_response()) break;
+    const bool has_body = !response.has_no_body(request);
+    if (!response.is_whole_answer_to(request)) continue;
+    if (has_body && response.ends_at_close && socket.is_open()) continue;
+    Reply reply{.status = response.status(), .body = has_body ? response.content() : ""};
+    if (text.starts_with("HTTP/1.0")) reply.headers.emplace_back("Connection: close");
+    for (const auto& header : response.headers)
+      reply.headers.emplace_back(reprise::trimmed(header.line));
+    return reply;
   }
-
-  bool read_body(Reply& reply) {
-    if (reply.status == 204 || reply.status == 304) return true;
-    if (contains(reply.header("Transfer-Encoding"), "chunked")) return read_chunks(reply.body);
-    const std::string length = reply.header("Content-Length");
-    if (!length.empty()) return read_bytes(strtoul(length.c_str(), nullptr, 10), reply.body);
-    while (fill()) continue;
-    reply.body = unread_;
-    return !socket_.is_open();
-  }
-
- private:
-  bool fill() {
-    const std::string more = socket_.receive(deadline_ms_);
-    unread_ += more;
-    return !more.empty();
-  }
-
-  bool read_line(std::string& line) {
-    while (!contains(unread_, "\r\n")) {
-      if (!fill()) return false;
-    }
-    line = unread_.substr(0, unread_.find("\r\n"));
-    unread_.erase(0, line.size() + 2);
-    return true;
-  }
-
-  bool read_bytes(size_t size, std::string& to) {
-    while (unread_.size() < size) {
-      if (!fill()) return false;
-    }
-    to.append(unread_, 0, size);
-    unread_.erase(0, size);
-    return true;
-  }
-
-  bool read_chunks(std::string& to) {
-    for (std::string line; read_line(line);) {
-      const size_t size = strtoul(line.c_str(), nullptr, 16);
-      if (!read_bytes(size, to) || !read_line(line)) return false;
-      if (size == 0) return true;
-    }
-    return false;
-  }
-
-  Socket& socket_;
-  int64_t deadline_ms_;
-  std::string unread_;
-};
+  return {};
+}
 
 }  // namespace
 
@@ -179,13 +133,8 @@ Http::Ticket Http::start_raw(std::string_view bytes) {
 Reply Http::finish(Ticket ticket) {
   Connection& connection = connections_.at(ticket);
   const int64_t deadline_ms = now_ms() + options_.bound_ms;
-  ReplyReader reader(connection.socket, deadline_ms);
-  Reply reply;
-  const bool has_body = !connection.request_line.starts_with("HEAD ");
-  if (!reader.read_head(reply) || (has_body && !reader.read_body(reply))) {
-    reply.status = 0;
-    reply.timed_out = now_ms() >= deadline_ms;
-  }
+  Reply reply = read_reply(connection.socket, connection.request_line, deadline_ms);
+  reply.timed_out = reply.status == 0 && now_ms() >= deadline_ms;
   reply.elapsed_ns = now_ns() - connection.start_ns;
   if (reply.status == 0 || connection.is_last_request || reply.header("Connection") == "close") {
     connection.socket.close();

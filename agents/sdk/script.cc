@@ -2,6 +2,7 @@
 
 #include <err.h>
 #include <reprise.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cinttypes>
@@ -9,6 +10,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
+
+#include "agents/abi/records.h"
 
 /// Tells `reprise fuzz` that this harness answers the input "help" with its grammar.
 __attribute__((used, retain, section(".reprise.script"))) const char kit_script_marker = 1;
@@ -110,15 +113,17 @@ bool matches(const Words& pattern, const Words& words, Words& arguments) {
   return true;
 }
 
-void print_grammar() {
-  puts("# grammar");
+void tell_grammar() {
+  std::string grammar;
   for (const ChoiceEntry& choice : player().choices) {
-    printf("%s = %s\n", choice.name.c_str(), choice.written.c_str());
+    grammar += choice.name + " = " + choice.written + "\n";
   }
   for (const OperationEntry& operation : player().operations) {
-    if (in_force(operation.groups)) puts(operation.written);
+    if (in_force(operation.groups)) grammar.append(operation.written).append("\n");
   }
-  puts("# end");
+  printf("# grammar\n%s# end\n", grammar.c_str());
+  syscall(REPRISE_SYSCALL, REPRISE_CALL_RECORD, grammar.data(),
+          REPRISE_RECORD_TAG(REPRISE_RECORD_GRAMMAR, 0, grammar.size()));
 }
 
 void finish_step() {
@@ -134,7 +139,7 @@ void finish_step() {
 void play_line(std::string_view line) {
   Words words = split(line);
   if (words.empty() || words[0].starts_with('#')) return;
-  if (line == "help") return print_grammar();
+  if (line == "help") return tell_grammar();
   const bool has_ampersand = words.size() > 1 && words.back() == "&";
   if (has_ampersand) words.pop_back();
   Player& state = player();

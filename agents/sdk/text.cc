@@ -7,6 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/hex.h"
+#include "base/text.h"
+
 namespace kit {
 namespace {
 
@@ -26,37 +29,12 @@ std::string format(const char* pattern, ...) {
   return result;
 }
 
-Words split(std::string_view text, char separator) {
-  Words pieces;
-  while (!text.empty()) {
-    const std::string_view piece = text.substr(0, text.find(separator));
-    if (!piece.empty()) pieces.emplace_back(piece);
-    text.remove_prefix(std::min(piece.size() + 1, text.size()));
-  }
-  return pieces;
-}
-
+Words split(std::string_view text, char separator) { return reprise::split(text, {&separator, 1}); }
 bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+  return reprise::contains(text, part);
 }
-
-std::string hex(std::string_view bytes) {
-  std::string digits;
-  for (const uint8_t byte : bytes) {
-    digits += "0123456789abcdef"[byte >> 4];
-    digits += "0123456789abcdef"[byte & 15];
-  }
-  return digits;
-}
-
-std::string from_hex(std::string_view digits) {
-  const auto value = [](char digit) { return (digit & 15) + (digit > '9' ? 9 : 0); };
-  std::string bytes;
-  for (size_t i = 0; i + 1 < digits.size(); i += 2) {
-    bytes += static_cast<char>(value(digits[i]) << 4 | value(digits[i + 1]));
-  }
-  return bytes;
-}
+std::string hex(std::string_view bytes) { return reprise::to_hex(reprise::bytes_of(bytes)); }
+std::string from_hex(std::string_view digits) { return reprise::from_hex(digits); }
 
 std::string unescape(std::string_view word) {
   std::string bytes;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/resources.h"
 #include "guest_images/manifest/tables.h"
 
 namespace reprise {
@@ -73,6 +74,23 @@ ImageRecipe read_image_recipe(const TomlTable& top) {
   return image;
 }
 
+/// harnesses/kit/kit.cc, or a copy, by which manifests of release 0.1.0 ask for the kit.
+bool stands_for_kit(const fs::path& source) {
+  return source.filename() == "kit.cc" && fs::is_regular_file(source) &&
+         contains(read_text_file(source), "`kit = true`");
+}
+
+Words kit_flags() {
+  const std::string resources = resource_folder();
+  return {"-std=c++20",
+          "-isystem" + resources + "/include",
+          "-isystem" + resources + "/include/reprise",
+          "-fsanitize-coverage-ignorelist=" + resources + "/include/reprise/uninstrumented.txt",
+          "-L" + resources,
+          "-lreprise_kit",
+          "-lcjson"};
+}
+
 BuildRecipe read_build_recipe(const TomlTable& table) {
   table.require("output");
   BuildRecipe build{.output = path_in_guest(table, "output", table.string("output")),
@@ -88,6 +106,11 @@ BuildRecipe read_build_recipe(const TomlTable& table) {
   } else if (build.sources.empty()) {
     table.reject("sources", "must name at least one file");
   }
+  if (table.boolean("kit", std::ranges::any_of(build.sources, stands_for_kit))) {
+    if (table.has("cargo")) table.reject("kit", "is for C++, and conflicts with `cargo`");
+    const Words flags = kit_flags();
+    build.flags.insert(build.flags.begin(), flags.begin(), flags.end());
+  }
   return build;
 }
 
@@ -97,7 +120,7 @@ void read_contents(const TomlTable& top, Manifest& manifest) {
   read_disks(top, manifest.disks);
   manifest.image = read_image_recipe(top);
   for (const auto& table :
-       top.tables("build", {"output", "sources", "cargo", "flags", "instrument"})) {
+       top.tables("build", {"output", "sources", "cargo", "flags", "instrument", "kit"})) {
     manifest.builds.push_back(read_build_recipe(table));
   }
 }

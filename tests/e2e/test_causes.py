@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from test_control_plane import FOUND, ROOT
+from test_control_plane import FOUND
 
 LEDGER = """
-#include "kit.h"
+#include <reprise/kit.h>
 static int64_t cash, books;
 static void earn(const kit::Step& step) { cash += step.number(0), books += step.number(0); }
 const kit::Operation kSell("", "sell <1..9> &", earn);
@@ -25,15 +25,14 @@ MANIFEST = """
 harness.command = ["ledger"]
 [[build]]
 output = "/bin/ledger"
-sources = ["kit/kit.cc", "ledger.cc"]
-flags = ["-std=c++20", "-O0", "-Ikit", "-lcjson",
-         "-fsanitize-coverage-ignorelist=kit/uninstrumented.txt"]"""
+sources = ["ledger.cc"]
+flags = ["-O0"]
+kit = true"""
 
 
 @pytest.fixture(scope="module")
 def ledger(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ledger")
-    (folder / "kit").symlink_to(ROOT / "harnesses/kit")
     (folder / "ledger.cc").write_text(LEDGER)
     (folder / "target.toml").write_text(MANIFEST)
     return folder

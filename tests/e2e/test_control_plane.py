@@ -90,7 +90,7 @@ def test_the_search_finds_a_bug_from_no_seeds(reprise, tmp_path, target, invaria
     assert [run["digest"] for run in replays] == [finding["digest"]] * 20
 
 
-def test_a_user_adds_an_operation_and_an_invariant(reprise, tmp_path):
+def test_a_user_adds_an_operation_and_an_invariant_as_the_first_release_showed(reprise, tmp_path):
     (tmp_path / "kit").symlink_to(ROOT / "harnesses/kit")
     (tmp_path / "own.cc").write_text("""
         #include "kit.h"

@@ -16,18 +16,20 @@ FOUND = 77
 def build_fuzzer(reprise, tmp_path_factory):
     """Builds a target's fuzzer to run here, with what the fuzzers share compiled only once."""
     folder = tmp_path_factory.mktemp("platform")
-    kit = HARNESSES / "kit"
+    resources = reprise.program.parent / "lib/reprise"
+    kit = resources / "include/reprise"
     flags = ["-std=c++20", "-O0", "-g0", f"-I{kit}"]
     flags.append(f"-fsanitize-coverage-ignorelist={kit}/uninstrumented.txt")
     (folder / "common.h").write_text('#include <map>\n#include <set>\n#include "kit.h"\n')
     reprise("c++", *flags, "-c", "-xc++-header", "common.h", "-o", "common.pch", cwd=folder)
     flags += ["-include-pch", "common.pch"]
-    shared = [kit / "kit.cc", HARNESSES / "dns/wire.cc", HARNESSES / "dns/acme.cc"]
+    shared = [HARNESSES / "dns/wire.cc", HARNESSES / "dns/acme.cc"]
     reprise("c++", *flags, "-c", *shared, cwd=folder)
 
     def build(target):
         source = HARNESSES / f"{target.replace('-', '/')}.cc"
-        parts = [f"{path.stem}.o" for path in shared] + ["-lcjson", "-lcrypto"]
+        parts = [f"{path.stem}.o" for path in shared]
+        parts += [resources / "libreprise_kit.a", "-lcjson", "-lcrypto"]
         reprise("c++", *flags, source, *parts, "-o", target, cwd=folder)
         return folder / target
 

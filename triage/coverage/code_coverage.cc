@@ -75,7 +75,8 @@ bool is_target_source(std::string_view file) {
          !is_rust_library &&
          !starts_with_any(file, {"/usr/lib/", "/usr/include/x86_64-linux-gnu/sys/"}) &&
          !file.ends_with("/reprise.h") && !contains(file, "agents/abi/") &&
-         !contains(file, "harnesses/kit/") && !contains(file, "rust/reprise/src/");
+         !contains(file, "harnesses/kit/") && !contains(file, "agents/sdk/") &&
+         !contains(file, "/include/reprise/") && !contains(file, "rust/reprise/src/");
 }
 
 }  // namespace reprise
