@@ -40,6 +40,7 @@ reprise_layer(binary reprise_base PkgConfig::dw PkgConfig::capstone Zydis::Zydis
 reprise_layer(hypervisor reprise_model reprise_binary)
 reprise_layer(snapshot reprise_hypervisor)
 reprise_layer(guest_images reprise_snapshot PkgConfig::lz4 PkgConfig::bpf)
+target_link_libraries(reprise_guest_images PRIVATE PkgConfig::blkid PkgConfig::xml)
 reprise_layer(executor reprise_snapshot)
 reprise_layer(fuzzer reprise_model reprise_protocols_models)
 reprise_layer(triage reprise_fuzzer reprise_binary)

@@ -1,5 +1,6 @@
 #include "campaign/net/control_server.h"
 
+#include <google/protobuf/stubs/strutil.h>
 #include <httplib.h>
 
 #include <future>
@@ -29,18 +30,8 @@ void answer_error(httplib::Response& response, int status, const std::string& me
 
 /// The password in an Authorization header of the Basic scheme, with any user's name.
 std::string basic_password(std::string_view encoded) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string pair;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char digit : encoded.substr(0, encoded.find_first_not_of(kDigits))) {
-    bits = bits << 6 | kDigits.find(digit);
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    pair += static_cast<char>(bits >> count);
-  }
+  google::protobuf::Base64Unescape(std::string(encoded), &pair);
   return pair.substr(pair.find(':') + 1);
 }
 

@@ -1,5 +1,7 @@
 #include "guest_images/contents/guest_date.h"
 
+#include <google/protobuf/stubs/strutil.h>
+
 #include <cstring>
 
 #include "base/text.h"
@@ -13,7 +15,7 @@ constexpr time_t kEarliestDate = 1'735'689'600;
 constexpr time_t kCertificateAgeS = 60;
 constexpr size_t kLargestScannedBytes = 64 << 20;
 /// A certificate's dates come early, after its issuer's name.
-constexpr size_t kDecodedBytes = 2048;
+constexpr size_t kDecodedDigits = 2732;
 
 /// Removes everything up to the end of the next `marker`. False if there is none.
 bool skip_past(std::string_view& rest, std::string_view marker) {
@@ -25,23 +27,19 @@ bool skip_past(std::string_view& rest, std::string_view marker) {
 
 /// Passes over line ends, also where a JSON or C string has them as escapes.
 std::string decode_base64_start(std::string_view text) {
-  constexpr std::string_view kAlphabet =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  uint32_t bits = 0;
-  for (int held = 0; !text.empty() && bytes.size() < kDecodedBytes;) {
+  std::string digits;
+  while (!text.empty() && digits.size() < kDecodedDigits) {
     if (!take_while(text, "\\").empty()) {
       take(text, 1);
     } else if (take_while(text, " \t\r\n\"").empty()) {
-      const size_t digit = kAlphabet.find(take(text, 1));
-      if (digit == kNowhere) break;
-      bits = bits << 6 | digit;
-      held += 6;
-      if (held < 8) continue;
-      held -= 8;
-      bytes += static_cast<char>(bits >> held);
+      if (std::isalnum(static_cast<uint8_t>(text[0])) == 0 && !starts_with_any(text, {"+", "/"}))
+        break;
+      digits += take(text, 1);
     }
   }
+  digits.append(-digits.size() % 4, 'A');  // Whatever cut it short, it must decode.
+  std::string bytes;
+  google::protobuf::Base64Unescape(digits, &bytes);
   return bytes;
 }
 

@@ -1,9 +1,9 @@
 #include "guest_images/domains/disk_image.h"
 
-#include <fcntl.h>
+#include <blkid.h>
 #include <unistd.h>
 
-#include <array>
+#include <memory>
 
 #include "base/error.h"
 #include "base/resources.h"
@@ -26,54 +26,35 @@ fs::path raw_form_of(const DomainDisk& disk, const fs::path& folder) {
   return folder / "raw";
 }
 
-/// Zeros beyond the end of the disk.
-std::array<uint8_t, kSectorBytes> read_sector(const Fd& disk, uint64_t offset) {
-  std::array<uint8_t, kSectorBytes> sector{};
-  if (::pread(disk.get(), sector.data(), sector.size(), static_cast<off_t>(offset)) < 0) return {};
-  return sector;
-}
-
-/// Where a file system may begin. A wrong guess does no harm: no superblock is found there.
-std::vector<uint64_t> partition_offsets(const Fd& disk) {
+/// Where a file system may begin: at the start, or in a partition.
+std::vector<uint64_t> partition_offsets(const fs::path& disk) {
   std::vector<uint64_t> offsets = {0};
-  const auto add = [&](uint64_t sector) {
-    if (sector != 0) offsets.push_back(sector * kSectorBytes);
-  };
-  const auto gpt = read_sector(disk, kSectorBytes);
-  if (text_of(gpt).starts_with("EFI PART")) {
-    const uint64_t table = load<uint64_t>(&gpt[72]) * kSectorBytes;
-    const uint64_t entry_bytes = load<uint32_t>(&gpt[84]);
-    for (uint32_t i = 0; i < std::min(load<uint32_t>(&gpt[80]), 256U); ++i) {
-      add(load<uint64_t>(&read_sector(disk, table + i * entry_bytes)[32]));
-    }
-  } else {
-    const auto mbr = read_sector(disk, 0);
-    for (size_t entry = 446; entry < 510; entry += 16) add(load<uint32_t>(&mbr[entry + 8]));
+  const std::unique_ptr<blkid_struct_probe, decltype(&blkid_free_probe)> probe(
+      blkid_new_probe_from_filename(disk.c_str()), blkid_free_probe);
+  blkid_partlist list = probe ? blkid_probe_get_partitions(probe.get()) : nullptr;
+  for (int i = 0; list != nullptr && i < blkid_partlist_numof_partitions(list); ++i) {
+    offsets.push_back(blkid_partition_get_start(blkid_partlist_get_partition(list, i)) *
+                      kSectorBytes);
   }
   return offsets;
-}
-
-Fd open_disk(const fs::path& path) {
-  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw UsageError("cannot read the disk " + path.string() + ": " + strerror(errno));
-  return file;
 }
 
 void read_disk(const DomainDisk& disk, const EntryVisitor& visit) {
   const TemporaryFolder scratch(cache_folder());
   const fs::path raw = raw_form_of(disk, scratch.path());
-  for (const uint64_t offset : partition_offsets(open_disk(raw))) {
+  for (const uint64_t offset : partition_offsets(raw)) {
     if (visit_ext_root(raw, offset, visit)) return;
   }
   throw UsageError(disk.path.string() +
-                   " has no ext2, ext3 or ext4 root outside LVM and logical partitions; export its "
+                   " has no ext2, ext3 or ext4 root outside LVM; export its "
                    "files as a tarball and name that as `root`");
 }
 
 }  // namespace
 
 void visit_disk(const DomainDisk& disk, const EntryVisitor& visit) {
-  open_disk(disk.path);
+  if (::access(disk.path.c_str(), R_OK) != 0)
+    throw UsageError("cannot read the disk " + disk.path.string() + ": " + strerror(errno));
   visit_layer_of(disk.path, [&](const EntryVisitor& keep) { read_disk(disk, keep); }, visit);
 }
 

@@ -1,6 +1,8 @@
 #include "guest_images/domains/libvirt_domain.h"
 
 #include <fmt/core.h>
+#include <libxml/parser.h>
+#include <libxml/xpath.h>
 
 #include <memory>
 
@@ -69,24 +71,17 @@ class Libvirt {
   Object connection_;
 };
 
-/// An attribute of the first such element. libvirt writes XML in one form only, so a search will
-/// do.
-std::string xml_attribute(std::string_view xml, std::string_view element, std::string_view name) {
-  const size_t open = xml.find(fmt::format("<{} ", element));
-  if (open == std::string_view::npos) return "";
-  const std::string_view tag = xml.substr(open, xml.find('>', open) - open);
-  const size_t key = tag.find(fmt::format(" {}='", name));
-  if (key == std::string_view::npos) return "";
-  const size_t start = key + name.size() + 3;
-  std::string value(tag.substr(start, tag.find('\'', start) - start));
-  constexpr std::pair<std::string_view, char> kEntities[] = {
-      {"&lt;", '<'}, {"&gt;", '>'}, {"&apos;", '\''}, {"&quot;", '"'}, {"&amp;", '&'}};
-  for (const auto& [entity, character] : kEntities) {
-    for (size_t at = 0; (at = value.find(entity, at)) != std::string::npos; ++at) {
-      value.replace(at, entity.size(), 1, character);
-    }
-  }
-  return value;
+/// The value of an XPath expression, as a string.
+std::string value_in(const std::string& xml, const std::string& expression) {
+  const std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)> document(
+      xmlReadMemory(xml.data(), static_cast<int>(xml.size()), "", nullptr, XML_PARSE_NONET),
+      xmlFreeDoc);
+  const std::unique_ptr<xmlXPathContext, decltype(&xmlXPathFreeContext)> context(
+      xmlXPathNewContext(document.get()), xmlXPathFreeContext);
+  const std::unique_ptr<xmlXPathObject, decltype(&xmlXPathFreeObject)> value(
+      xmlXPathEval(BAD_CAST("string(" + expression + ")").c_str(), context.get()),
+      xmlXPathFreeObject);
+  return value ? reinterpret_cast<const char*>(value->stringval) : "";
 }
 
 }  // namespace
@@ -99,21 +94,19 @@ DomainDisk first_disk_of_domain(const std::string& uri, const std::string& domai
   }
   const std::string xml = libvirt.xml_of(handle);
   // Only its files are taken, so its machine is no request of the user's to refuse.
-  if (xml.find(">1</vcpu>") == std::string::npos) {
+  if (value_in(xml, "/domain/vcpu") != "1") {
     log_warning("the domain `{}` has several vCPUs, but {}", domain, kWhyOneVcpu);
   }
-  for (size_t at = 0; (at = xml.find("<disk ", at)) != std::string::npos; ++at) {
-    const std::string disk = xml.substr(at, xml.find("</disk>", at) - at);
-    if (xml_attribute(disk, "disk", "device") != "disk") continue;
-    const auto source = [&](std::string_view name) { return xml_attribute(disk, "source", name); };
-    const std::string path = source("pool").empty()
-                                 ? source("file") + source("dev")
-                                 : libvirt.volume_path(source("pool"), source("volume"));
-    if (path.empty()) break;
-    const std::string format = xml_attribute(disk, "driver", "type");
-    return {path, format.empty() ? "raw" : format};
-  }
-  throw UsageError("the first disk of the domain `" + domain + "` is missing or is not local");
+  const auto of_disk = [&](const std::string& part) {
+    return value_in(xml, "/domain/devices/disk[@device='disk'][1]/" + part);
+  };
+  const std::string pool = of_disk("source/@pool");
+  const std::string path = pool.empty() ? of_disk("source/@file") + of_disk("source/@dev")
+                                        : libvirt.volume_path(pool, of_disk("source/@volume"));
+  if (path.empty())
+    throw UsageError("the first disk of the domain `" + domain + "` is missing or is not local");
+  const std::string format = of_disk("driver/@type");
+  return {path, format.empty() ? "raw" : format};
 }
 
 }  // namespace reprise
