@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <tuple>
 
@@ -16,23 +17,42 @@
 
 namespace reprise {
 
-Bytes read_file(const fs::path& path) {
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+static Bytes read_at_most(const fs::path& path, size_t max_bytes, int open_flags) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | open_flags));
   struct stat status{};
-  if (!fd || ::fstat(fd.get(), &status) < 0) {
+  if (!fd || ::fstat(fd.get(), &status) < 0 ||
+      (!S_ISREG(status.st_mode) && ::fcntl(fd.get(), F_SETFL, 0) < 0)) {
     throw UsageError(path.string() + ": " + std::strerror(errno));
   }
   if (S_ISDIR(status.st_mode)) throw UsageError(path.string() + ": is a folder, not a file");
   // Pipes and /proc report no size, so read until a short count.
-  Bytes contents(status.st_size + 1);
+  Bytes start;
   size_t size = 0;
-  while (true) {
-    size += read_fully(fd.get(), std::span(contents).subspan(size), path.native());
-    if (size < contents.size()) break;
-    contents.resize(size * 2 + 4096);
+  for (size_t room = status.st_size + 1; size == start.size() && size < max_bytes;
+       room = 2 * size + 4096) {
+    start.resize(std::min(room, max_bytes));
+    size += read_fully(fd.get(), std::span(start).subspan(size), path.native());
   }
-  contents.resize(size);
-  return contents;
+  start.resize(size);
+  return start;
+}
+
+Bytes read_file(const fs::path& path) { return read_at_most(path, SIZE_MAX, 0); }
+
+Bytes read_start_of(const fs::path& path, size_t max_bytes) {
+  // Opening a named pipe would wait for a writer. Reading it may wait, once there is one.
+  return read_at_most(path, max_bytes, O_NONBLOCK);
+}
+
+std::vector<fs::path> folders_in(const fs::path& parent) {
+  std::vector<fs::path> folders;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(parent, absent)) {
+    if (entry.is_directory(absent) && !entry.path().filename().native().starts_with('.'))
+      folders.push_back(entry.path());
+  }
+  std::ranges::sort(folders);
+  return folders;
 }
 
 std::string read_text_file(const fs::path& path) {

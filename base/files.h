@@ -14,6 +14,13 @@ namespace fs = std::filesystem;
 /// Throws UsageError, naming the file, if it is missing, a folder or unreadable.
 Bytes read_file(const fs::path& path);
 
+/// The first `max_bytes` of a file, however large or endless it is. A named pipe that nobody writes
+/// to is empty. Throws UsageError, naming the file, if it is missing, a folder or unreadable.
+Bytes read_start_of(const fs::path& path, size_t max_bytes);
+
+/// In order, without hidden ones. None if `parent` cannot be read.
+std::vector<fs::path> folders_in(const fs::path& parent);
+
 /// A file that people type: read_file without a byte-order mark and with CRLF turned into LF.
 std::string read_text_file(const fs::path& path);
 

@@ -1,9 +1,7 @@
 #include "base/user_file.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -11,26 +9,6 @@
 #include "base/text.h"
 
 namespace reprise {
-
-Bytes read_start_of(const fs::path& path, size_t max_bytes) {
-  // Opening a named pipe would wait for a writer. Reading it may wait, once there is one.
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  struct stat status{};
-  if (!fd || ::fstat(fd.get(), &status) < 0 ||
-      (!S_ISREG(status.st_mode) && ::fcntl(fd.get(), F_SETFL, 0) < 0)) {
-    throw UsageError(path.string() + ": " + std::strerror(errno));
-  }
-  if (S_ISDIR(status.st_mode)) throw UsageError(path.string() + ": is a folder, not a file");
-  Bytes start;
-  size_t size = 0;
-  for (size_t room = status.st_size + 1; size == start.size() && size < max_bytes;
-       room = 2 * size + 4096) {
-    start.resize(std::min(room, max_bytes));
-    size += read_fully(fd.get(), std::span(start).subspan(size), path.native());
-  }
-  start.resize(size);
-  return start;
-}
 
 Bytes read_user_file(const fs::path& path, const FileLimit& limit) {
   const uint64_t max_bytes = limit.max_mib << 20;

@@ -10,10 +10,6 @@ struct FileLimit {
   uint64_t max_mib = 0;
 };
 
-/// The first `max_bytes` of a file, however large or endless it is. A named pipe that nobody writes
-/// to is empty. Throws UsageError, naming the file, if it is missing, a folder or unreadable.
-Bytes read_start_of(const fs::path& path, size_t max_bytes);
-
 /// All of a file. One that is over the limit is a UsageError.
 Bytes read_user_file(const fs::path& path, const FileLimit& limit);
 

@@ -197,7 +197,7 @@ int run_bench(const BenchArguments& arguments) {
   if (arguments.target.empty() != arguments.conversation.empty()) {
     throw UsageError("--target and --conversation go together");
   }
-  const std::string accel = choose_accel(arguments.accel) == Accel::emulated ? "emulated" : "kvm";
+  const std::string accel = resolved_accel(arguments.accel);
   Figures figures = {{"host", accel}};
   figures.update(arguments.target.empty() ? measure_jsmn(arguments, accel)
                                           : measure_conversation(arguments, accel));

@@ -172,7 +172,7 @@ GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   if (!has_driver && !manifest.settings.takes_input()) preload_lock_hooks(tree, manifest);
   manifest.settings.memory_mib = choose_memory_mib(manifest, tree.entries());
   add_boot_plan(tree, manifest, paths);
-  return {manifest.settings, tree.take_entries(), manifest.seeds, manifest.dictionaries};
+  return {manifest.settings, tree.take_entries()};
 }
 
 }  // namespace reprise

@@ -24,8 +24,6 @@ KernelPackage kernel_package();
 struct GuestImage {
   TargetSettings settings;
   FileTree files;  ///< The initramfs.
-  std::vector<fs::path> seeds;
-  std::vector<fs::path> dictionaries;
 };
 
 /// The same manifest gives the same bytes, and compiled parts are cached, so this is quick when

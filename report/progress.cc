@@ -78,13 +78,8 @@ TargetIdentity unrecorded_target(const fs::path& folder) {
 }
 
 std::vector<fs::path> finding_folders(const fs::path& folder) {
-  std::vector<fs::path> folders;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder / "findings", absent)) {
-    if (entry.is_directory(absent) && is_stored_finding(entry.path()))
-      folders.push_back(entry.path());
-  }
-  std::ranges::sort(folders);
+  std::vector<fs::path> folders = folders_in(folder / "findings");
+  std::erase_if(folders, [](const fs::path& path) { return !is_stored_finding(path); });
   return folders;
 }
 

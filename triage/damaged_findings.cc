@@ -16,16 +16,6 @@
 namespace reprise {
 namespace {
 
-std::set<fs::path> visible_folders_in(const fs::path& parent) {
-  std::set<fs::path> folders;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(parent, absent)) {
-    if (entry.is_directory(absent) && !entry.path().filename().native().starts_with('.'))
-      folders.insert(entry.path());
-  }
-  return folders;
-}
-
 /// Empty if its record is sound, or if it is some other folder.
 std::string damage_to(const fs::path& finding) {
   if (!fs::exists(finding / "record")) {
@@ -42,7 +32,7 @@ std::string damage_to(const fs::path& finding) {
 
 std::vector<std::string> lost_findings(const fs::path& folder) {
   std::vector<std::string> ids;
-  for (const fs::path& lost : visible_folders_in(folder / "damaged/findings")) {
+  for (const fs::path& lost : folders_in(folder / "damaged/findings")) {
     if (!fs::exists(folder / "findings" / lost.filename())) ids.push_back(lost.filename());
   }
   return ids;
@@ -55,7 +45,7 @@ bool holds_json(const fs::path& file) {
 }  // namespace
 
 void set_aside_damaged_findings(const fs::path& folder) {
-  for (const fs::path& finding : visible_folders_in(folder / "findings")) {
+  for (const fs::path& finding : folders_in(folder / "findings")) {
     if (const std::string why = damage_to(finding); !why.empty())
       set_aside_damaged(folder, finding, why);
   }

@@ -14,17 +14,17 @@ void check_accel_flag(const std::string& flag) {
   throw UsageError("--accel is auto, kvm or emulated, not \"" + flag + "\"");
 }
 
-Accel choose_accel(const std::string& flag) {
+std::string resolved_accel(const std::string& flag) {
   check_accel_flag(flag);
-  if (flag == "emulated") return Accel::emulated;
+  if (flag == "emulated") return "emulated";
   const std::optional<KvmProblem> problem = find_kvm_problem();
-  if (!problem) return Accel::kvm;
+  if (!problem) return "kvm";
   if (flag == "kvm") {
     throw HostError(fmt::format("cannot use KVM: {}; {}, or use --accel emulated", problem->cause,
                                 problem->remedy));
   }
   log_info("using the emulated host, because {}", problem->cause);
-  return Accel::emulated;
+  return "emulated";
 }
 
 EmulatedHostOptions emulated_host_for(uint64_t guest_bytes, std::vector<std::string> arguments) {
@@ -38,8 +38,8 @@ EmulatedHostOptions emulated_host_for(uint64_t guest_bytes, std::vector<std::str
           .command = std::move(arguments)};
 }
 
-std::optional<EmulatedHostOptions> engine_host(Accel accel, uint64_t guest_bytes) {
-  if (accel == Accel::kvm) return std::nullopt;
+std::optional<EmulatedHostOptions> engine_host(const std::string& accel, uint64_t guest_bytes) {
+  if (accel == "kvm") return std::nullopt;
   return emulated_host_for(guest_bytes, {"engine"});
 }
 

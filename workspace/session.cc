@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "base/log.h"
+#include "executor/engine.h"
 #include "guest_images/targets.h"
 #include "workspace/accel.h"
 #include "workspace/snapshot_cache.h"
@@ -12,7 +13,7 @@ namespace reprise {
 
 /// The VM starts when it is first needed, so that bad files are reported without waiting for it.
 struct Session::State {
-  Accel accel = Accel::emulated;
+  std::string accel;
   std::vector<fs::path> seeds;
   std::vector<fs::path> dictionaries;
   std::optional<SnapshotFile> snapshot;
@@ -37,20 +38,14 @@ Session::Session(const std::string& target, const std::string& accel)
     : state_(std::make_unique<State>()) {
   if (looks_like_snapshot(target)) {
     state_->snapshot.emplace(target);
-    state_->accel = choose_accel(accel);
+    state_->accel = resolved_accel(accel);
     return;
   }
-  // A mistake in the manifest must not wait for the kernel's download.
   Manifest manifest = find_target(target);
-  const KernelPackage kernel = kernel_package();
-  const GuestImage image = build_image(std::move(manifest), kernel);
-  state_->accel = choose_accel(accel);
-  state_->seeds = image.seeds;
-  state_->dictionaries = image.dictionaries;
-  std::optional<Engine> booter;
-  state_->snapshot = cached_snapshot(image, kernel, [&]() -> Engine& {
-    return booter.emplace(engine_host(state_->accel, image.settings.memory_mib * kMib));
-  });
+  state_->seeds = manifest.seeds;
+  state_->dictionaries = manifest.dictionaries;
+  state_->accel = accel;
+  state_->snapshot = cached_snapshot(std::move(manifest), state_->accel);
 }
 
 Session::~Session() = default;

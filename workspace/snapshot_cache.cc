@@ -9,9 +9,11 @@
 #include "base/unfinished.h"
 #include "binary/elf_file.h"
 #include "executor/boot_failure.h"
+#include "executor/engine.h"
 #include "guest_images/kernel/link_monitor.h"
 #include "guest_images/kernel/unpack.h"
 #include "model/codec.h"
+#include "workspace/accel.h"
 #include "workspace/run_output.h"
 
 namespace reprise {
@@ -60,8 +62,10 @@ Snapshot boot_or_show_stacks(Engine& engine, const BootImage& boot, const GuestI
 
 }  // namespace
 
-SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kernel,
-                             const std::function<Engine&()>& engine) {
+SnapshotFile cached_snapshot(Manifest manifest, std::string& accel) {
+  const KernelPackage kernel = kernel_package();
+  const GuestImage image = build_image(std::move(manifest), kernel);
+  accel = resolved_accel(accel);
   const Bytes monitor = read_file(resource_folder() / "monitor");
   proto::TargetSettings settings;
   encode(image.settings, settings);
@@ -80,7 +84,8 @@ SnapshotFile cached_snapshot(const GuestImage& image, const KernelPackage& kerne
   const BootImage boot = prepare_linux_boot(link_monitor(unpack_kernel(kernel.image), monitor),
                                             image.files, image.settings.memory_mib * kMib);
   log_debug("the kernel is linked");
-  Snapshot snapshot = boot_or_show_stacks(engine(), boot, image);
+  Engine engine(engine_host(accel, image.settings.memory_mib * kMib));
+  Snapshot snapshot = boot_or_show_stacks(engine, boot, image);
   log_debug("the snapshot is taken");
   snapshot.kernel_release = kernel.release;
   remove_abandoned_work(path.parent_path());

@@ -12,13 +12,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 
 namespace reprise {
 namespace {
 
 std::vector<std::vector<std::string>> read_table(const std::string& path, size_t least_columns) {
   std::vector<std::vector<std::string>> rows;
-  const std::string text = read_guest_file(path);
+  const std::string text = read_whole(path);
   for (std::string_view rest = text; !rest.empty();) {
     std::vector<std::string> row;
     for (std::string_view line = trimmed(take_line(rest)); !line.empty(); line = trimmed(line)) {
@@ -59,16 +60,6 @@ int stop_at_key_file(const char* name, const struct stat* /*status*/, int type, 
 }
 
 }  // namespace
-
-std::string read_guest_file(const std::string& path) {
-  std::string text;
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return text;
-  char block[4096];
-  for (ssize_t count = 0; (count = read(fd, block, sizeof block)) > 0;) text.append(block, count);
-  close(fd);
-  return text;
-}
 
 std::string find_guest_program(const std::string& name) {
   if (contains(name, "/") && access(name.c_str(), X_OK) == 0) return name;

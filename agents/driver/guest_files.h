@@ -6,9 +6,6 @@
 
 namespace reprise {
 
-/// Empty if the file cannot be read.
-std::string read_guest_file(const std::string& path);
-
 /// Looks `name` up on PATH unless it has a slash. Throws UsageError.
 std::string find_guest_program(const std::string& name);
 

@@ -10,6 +10,7 @@
 #include "agents/driver/player.h"
 #include "agents/runtime/include/reprise.h"
 #include "base/error.h"
+#include "base/whole_file.h"
 
 namespace {
 
@@ -30,7 +31,7 @@ int main() {
   // Unlike SIG_IGN, a handler does not pass to the commands that the driver runs.
   std::signal(SIGPIPE, [](int) {});
   try {
-    const InputSpec spec(read_guest_file(kInputSpecPath));
+    const InputSpec spec(read_whole(kInputSpecPath));
     Player player(spec);
     grow_heap();
     // Takes the driver's page faults once, instead of in every run.

@@ -44,16 +44,6 @@ timespec time_until(uint64_t due_ns) {
   return {static_cast<time_t>(left_ns / kSecondNs), static_cast<long>(left_ns % kSecondNs)};
 }
 
-std::string read_whole(const std::string& path) {
-  std::string text;
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return text;
-  char block[4096];
-  for (ssize_t size = 0; (size = read(fd, block, sizeof block)) > 0;) text.append(block, size);
-  close(fd);
-  return text;
-}
-
 void set_knob(const std::string& path, std::string_view value) {
   const int fd = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   if (fd < 0) return;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "agents/abi/abi.h"
+#include "base/whole_file.h"
 
 namespace reprise::init {
 
@@ -30,9 +31,6 @@ void wait_idle(uint64_t quiet_ns, uint64_t limit_ns);
 uint64_t monotonic_ns();
 /// Zero if that reading of monotonic_ns() has passed.
 timespec time_until(uint64_t due_ns);
-
-/// Empty if the file cannot be read.
-std::string read_whole(const std::string& path);
 
 /// Writes to a file under /proc or /sys. Kernels differ in what they offer, so one may be missing.
 void set_knob(const std::string& path, std::string_view value);

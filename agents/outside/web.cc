@@ -3,12 +3,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <fstream>
-#include <sstream>
 #include <thread>
 #include <utility>
 
 #include "base/text.h"
+#include "base/whole_file.h"
 #include "protocols/http_message.h"
 
 namespace reprise::outside {
@@ -75,11 +74,7 @@ void serve_web(int listener, const Site& site) {
 }
 
 std::optional<std::string> contents_of(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return std::nullopt;
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return contents.str();
+  return access(path.c_str(), R_OK) == 0 ? std::optional(read_whole(path)) : std::nullopt;
 }
 
 }  // namespace reprise::outside

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "protocols/json.h"
+
 namespace kit {
 
 /// Counted by hand, since <memory> would double the time that a fuzzer's file takes to compile.
@@ -75,18 +77,7 @@ std::string Json::dump() const {
   return text;
 }
 
-std::string quote(std::string_view bytes) {
-  std::string text = "\"";
-  for (const char byte : bytes) {
-    if (byte == '"' || byte == '\\') text += '\\';
-    if (static_cast<uint8_t>(byte) < ' ') {
-      text += format("\\u%04x", byte);
-    } else {
-      text += byte;
-    }
-  }
-  return text + '"';
-}
+std::string quote(std::string_view bytes) { return reprise::json_quote(bytes); }
 
 std::string object(std::initializer_list<std::pair<std::string_view, std::string>> members) {
   std::string text;

@@ -9,6 +9,7 @@
 
 #include "base/hex.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 
 namespace kit {
 namespace {
@@ -59,15 +60,7 @@ std::string unescape(std::string_view word) {
   return bytes;
 }
 
-std::string read_file(const std::string& path) {
-  std::string contents;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return contents;
-  char block[4096];
-  for (ssize_t size; (size = read(file, block, sizeof block)) > 0;) contents.append(block, size);
-  close(file);
-  return contents;
-}
+std::string read_file(const std::string& path) { return reprise::read_whole(path); }
 
 bool write_file(const std::string& path, std::string_view contents) {
   const std::string partial = path.substr(0, path.rfind('/') + 1) + ".partial";

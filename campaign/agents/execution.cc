@@ -80,7 +80,7 @@ class SliceRun {
 
   /// As they appear, so that losing the worker loses none.
   void save_findings(bool with_later_inputs = false) {
-    for (const fs::path& folder : finding_folders_in(output_)) {
+    for (const fs::path& folder : folders_in(output_ / "findings")) {
       const auto saved = saved_.find(folder.filename());
       const bool is_new = saved == saved_.end();
       const uintmax_t size = size_of_inputs(folder);

@@ -74,7 +74,7 @@ class Examiner {
     result_.set_edges(stats.number("edges_found") + stats.number("blocks_found"));
     result_.set_corpus_entries(entries.size());
     const std::vector<ExaminedFinding> findings = read_report();
-    for (const fs::path& folder : finding_folders_in(output_))
+    for (const fs::path& folder : folders_in(output_ / "findings"))
       *result_.add_findings() = store_finding(job_, folder);
     result_.set_archive(job_.store_folder(output_, {"findings", "snapshots"}));
     return conclusion(findings, store_corpus(job_, entries));

@@ -116,14 +116,4 @@ std::vector<PackedFinding> sightings_of(const Ledger& ledger, const std::string&
       {target});
 }
 
-std::vector<fs::path> finding_folders_in(const fs::path& output) {
-  std::vector<fs::path> folders;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(output / "findings", absent)) {
-    if (!entry.path().filename().native().starts_with('.')) folders.push_back(entry);
-  }
-  std::ranges::sort(folders);
-  return folders;
-}
-
 }  // namespace reprise::campaign

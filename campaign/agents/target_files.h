@@ -36,7 +36,4 @@ void fetch_finding(const Job& job, const PackedFinding& finding, const fs::path&
 
 std::vector<PackedFinding> sightings_of(const Ledger& ledger, const std::string& target);
 
-/// The whole findings in `output`, in order of name.
-std::vector<fs::path> finding_folders_in(const fs::path& output);
-
 }  // namespace reprise::campaign

@@ -2,11 +2,11 @@
 
 #include <curl/curl.h>
 
-#include <charconv>
 #include <thread>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 
 namespace reprise {
 namespace {
@@ -15,12 +15,7 @@ constexpr int kTrackerAttempts = 6;
 constexpr double kLongestTrackerWaitSeconds = 3700;
 constexpr size_t kMaxTrackerPages = 1000;
 
-std::optional<double> whole_number_in(const std::string& text) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return static_cast<double>(number);
-}
+std::optional<double> whole_number_in(const std::string& text) { return to_number(text); }
 
 /// By the server's clock, which ours may not match.
 double seconds_until(double epoch_seconds, const HttpReply& reply) {

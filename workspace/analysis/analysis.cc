@@ -208,7 +208,7 @@ class Analysis {
     }
     if (corpus.count_source_regions(*build_) || !rebuilt) return;
     try {
-      OpenBuild counting(snapshot_of(*rebuilt, review_.accel), review_.accel);
+      OpenBuild counting(cached_snapshot(*rebuilt, review_.accel).path(), review_.accel);
       corpus.count_source_regions(counting);
     } catch (const std::runtime_error& error) {
       note(fmt::format("The build for exact coverage failed: {}", error.what()));

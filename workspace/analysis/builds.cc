@@ -3,27 +3,11 @@
 #include <set>
 
 #include "base/text.h"
-#include "workspace/accel.h"
-#include "workspace/snapshot_cache.h"
 
 namespace reprise {
 
-std::string resolved_accel(const std::string& flag) {
-  return choose_accel(flag) == Accel::kvm ? "kvm" : "emulated";
-}
-
 FindingSource OpenBuild::finding_source() const {
   return {session.settings(), session.snapshot_file(), session.snapshot_id(), session.sysroot()};
-}
-
-fs::path snapshot_of(const Manifest& manifest, const std::string& accel) {
-  const KernelPackage kernel = kernel_package();
-  const GuestImage image = build_image(manifest, kernel);
-  std::optional<Engine> engine;
-  const auto start_engine = [&]() -> Engine& {
-    return engine.emplace(engine_host(choose_accel(accel), image.settings.memory_mib * kMib));
-  };
-  return cached_snapshot(image, kernel, start_engine).path();
 }
 
 std::optional<Manifest> with_source_coverage(Manifest manifest,
@@ -54,7 +38,7 @@ OpenBuild* TargetBuilds::leak_checking() {
       options->second += ":detect_leaks=1";
     }
     // Even otherwise it may differ from the main build, if the first release made that.
-    leak_checking_ = std::make_unique<OpenBuild>(snapshot_of(checking, accel_), accel_);
+    leak_checking_ = std::make_unique<OpenBuild>(cached_snapshot(checking, accel_).path(), accel_);
   }
   if (leak_checking_->session.snapshot_id() == main_.session.snapshot_id()) return &main_;
   return leak_checking_.get();

@@ -3,12 +3,11 @@
 #include "guest_images/manifest/manifest.h"
 #include "triage/finding_store.h"
 #include "triage/recheck.h"
+#include "workspace/accel.h"
 #include "workspace/session.h"
+#include "workspace/snapshot_cache.h"
 
 namespace reprise {
-
-/// Resolves the --accel flag to "kvm" or "emulated", so that several sessions need explain it once.
-std::string resolved_accel(const std::string& flag);
 
 /// A session with its symbols.
 struct OpenBuild {
@@ -23,9 +22,6 @@ struct OpenBuild {
   Session session;
   Symbolizer symbolizer;
 };
-
-/// The snapshot of a manifest that no file holds. Builds and boots it unless the cache has it.
-fs::path snapshot_of(const Manifest& manifest, const std::string& accel);
 
 /// With clang's source-based coverage in each instrumented C or C++ build; nothing if it has none.
 /// Clang leaves out system headers, so those among `source_files` are made ordinary ones.

@@ -23,10 +23,8 @@ fs::path regressions_folder(const Manifest& manifest) {
 
 std::vector<KeptFinding> read_kept_findings(const fs::path& folder) {
   std::vector<KeptFinding> findings;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder, absent)) {
-    if (!entry.is_directory(absent)) continue;
-    if (std::optional<KeptFinding> kept = read_kept_finding(entry.path()))
+  for (const fs::path& path : folders_in(folder)) {
+    if (std::optional<KeptFinding> kept = read_kept_finding(path))
       findings.push_back(std::move(*kept));
   }
   std::ranges::sort(findings, {}, &KeptFinding::id);
