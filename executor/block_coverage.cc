@@ -35,7 +35,6 @@ void BlockCoverage::plant(const CodeBlocks& blocks) {
       module_text = kernel_.read(module + kernel_.layout().module_core_layout);
   }
 
-  GuestMemory& memory = guest_.memory();
   std::optional<PhysicalAddress> page;
   for (size_t i = 0; i < blocks.offsets.size(); ++i, ++block_count_) {
     const uint16_t within = blocks.offsets[i] % kPageBytes;
@@ -45,11 +44,11 @@ void BlockCoverage::plant(const CodeBlocks& blocks) {
                      : kernel_.translate(module_text + page_offset);
     }
     const auto original = static_cast<uint8_t>(blocks.first_bytes.at(i));
-    if (!page || memory.read<uint8_t>(*page + within) != original) continue;
+    if (!page || memory_.read<uint8_t>(*page + within) != original) continue;
     pages_[page->value].push_back({block_count_, within, original});
-    memory.write_through(*page + within, kHaltOpcode);
+    memory_.write_through(*page + within, kHaltOpcode);
   }
-  memory.write_through(REPRISE_IN_CONTROL(limits.breakpoints_planted), 1);
+  memory_.write_through(REPRISE_IN_CONTROL(limits.breakpoints_planted), 1);
 }
 
 BlockCoverage::Planted* BlockCoverage::planted_at(std::optional<PhysicalAddress> site) {
@@ -65,12 +64,12 @@ bool BlockCoverage::retire_at(std::optional<PhysicalAddress> site,
   Planted* planted = planted_at(site);
   if (planted == nullptr || !hit) return false;
   if (!std::exchange(planted->is_retired, true)) {
-    guest_.memory().write_through(*site, planted->original);
+    memory_.write_through(*site, planted->original);
     new_blocks.push_back(planted->number);
-    guest_.renew_budgets();
   }
   if (planted->original == kHaltOpcode) return false;
-  if (guest_.memory().read<uint8_t>(*hit) == kHaltOpcode) guest_.write(*hit, planted->original);
+  if (memory_.read<uint8_t>(*hit) == kHaltOpcode)
+    memory_.write(*hit, object_bytes(planted->original));
   return true;
 }
 
@@ -82,17 +81,15 @@ bool BlockCoverage::retire(const Stop& stop, std::vector<uint32_t>& new_blocks) 
     const std::optional<PhysicalAddress> hit = task.resident(address);
     // A process that has patched its own code runs a copy of the page, breakpoints and all.
     const bool ours = retire_at(planted_at(hit) ? hit : task.locate_code(address), hit, new_blocks);
-    guest_.write(REPRISE_IN_CONTROL(report.code), int32_t{ours});
+    memory_.write(REPRISE_IN_CONTROL(report.code), object_bytes(int32_t{ours}));
     return ours;
   }
   if (stop.kind != Stop::Kind::machine_fault) return false;
   // In ring 0 a `hlt` is simply executed, and comes straight here.
-  const uint64_t address = guest_.vcpu().position().rip - 1;
+  const uint64_t address = stop.position.rip - 1;
   const std::optional<PhysicalAddress> site = kernel_.translate(address);
-  if (!site || guest_.memory().read<uint8_t>(*site) != kHaltOpcode) return false;
-  const bool ours = retire_at(site, site, new_blocks);
-  if (ours) guest_.vcpu().jump_to(address);
-  return ours;
+  if (!site || memory_.read<uint8_t>(*site) != kHaltOpcode) return false;
+  return retire_at(site, site, new_blocks);
 }
 
 }  // namespace reprise

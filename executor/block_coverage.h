@@ -16,7 +16,7 @@ namespace reprise {
 class BlockCoverage {
  public:
   /// Both must outlive it.
-  BlockCoverage(Guest& guest, const KernelView& kernel) : guest_(guest), kernel_(kernel) {}
+  BlockCoverage(GuestMemory& memory, const KernelView& kernel) : memory_(memory), kernel_(kernel) {}
 
   /// The files that scheduled processes have mapped to execute, and the kernel's modules.
   std::vector<std::string> loaded_code() const;
@@ -26,8 +26,8 @@ class BlockCoverage {
 
   bool any_planted() const { return !pages_.empty(); }
 
-  /// If `stop` is at one of ours, removes it, readies the guest to go on and returns true. Adds its
-  /// number to `new_blocks` the first time.
+  /// If `stop` is at one of ours, removes it and returns true. Adds its number to `new_blocks` the
+  /// first time. After a machine fault, the vCPU must go back over the `hlt`.
   bool retire(const Stop& stop, std::vector<uint32_t>& new_blocks);
 
  private:
@@ -45,7 +45,7 @@ class BlockCoverage {
   std::vector<KernelPointer> modules() const;
   std::string module_name(KernelPointer module) const;
 
-  Guest& guest_;
+  GuestMemory& memory_;
   const KernelView& kernel_;
   uint32_t block_count_ = 0;
   /// By physical page.

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "executor/boot_failure.h"
 #include "executor/guest.h"
+#include "executor/run_memory.h"
 #include "executor/verdict.h"
 
 namespace reprise {
@@ -20,25 +21,25 @@ constexpr size_t kFailuresShown = 3;
 void keep_failure(Guest& guest, const Stop& stop, std::vector<Outcome>& failures) {
   if (failures.size() == kFailuresShown) failures.erase(failures.begin());
   Outcome& outcome = failures.emplace_back(Outcome{.output = guest.output(stop.report)});
-  judge_run(guest, KernelView(guest.memory()), stop, outcome);
+  judge_run(KernelView(guest.memory()), stop, outcome);
 }
 
 std::string boot_failure(Guest& guest, const Stop& stop, const TargetSettings& settings) {
   constexpr std::string_view kNeverReached = "timed out before reaching the harness entry";
   if (stop.kind == Stop::Kind::watchdog) {
     return fmt::format("{}: it spins at {:#x} without a system call", kNeverReached,
-                       guest.vcpu().position().rip);
+                       stop.position.rip);
   }
   if (stop.kind != Stop::Kind::monitor) {
-    return fmt::format("the guest's CPU stopped at {:#x} while booting",
-                       guest.vcpu().position().rip);
+    return fmt::format("the guest's CPU stopped at {:#x} while booting", stop.position.rip);
   }
   switch (stop.report.stop) {
     case REPRISE_STOP_REFUSED:
     case REPRISE_STOP_REPORTED:
-      return printable(guest.message(stop.report));
+      return printable(read_message(guest.memory(), stop.report));
     case REPRISE_STOP_INVARIANT:
-      return "an invariant broke before the snapshot: " + printable(guest.message(stop.report));
+      return "an invariant broke before the snapshot: " +
+             printable(read_message(guest.memory(), stop.report));
     case REPRISE_STOP_BUSY_BUDGET:
     case REPRISE_STOP_IDLE_BUDGET:
       return fmt::format(

@@ -49,9 +49,10 @@ uint64_t Guest::progress() const {
          memory_.read<uint64_t>(REPRISE_IN_CONTROL(debug.steps));
 }
 
-Stop Guest::stop(Stop::Kind kind) const {
+Stop Guest::stop(Stop::Kind kind) {
   Stop stop{kind, memory_.read<reprise_report>(REPRISE_IN_CONTROL(report))};
   if (stop.is(REPRISE_STOP_NONE)) stop.kind = Stop::Kind::machine_fault;
+  if (stop.kind != Stop::Kind::monitor) stop.position = vcpu_.position();
   return stop;
 }
 
@@ -103,11 +104,6 @@ std::string Guest::output(const reprise_report& report) const {
   const uint64_t size = std::min<uint64_t>(report.output_bytes, ring.size());
   std::string text(ring.substr((report.output_bytes - size) % ring.size(), size));
   return text.append(ring.substr(0, size - text.size()));
-}
-
-std::string Guest::message(const reprise_report& report) const {
-  const size_t size = std::min<size_t>(report.message_size, sizeof(reprise_control::message));
-  return std::string(text_of(memory_.view(REPRISE_IN_CONTROL(message), size)));
 }
 
 }  // namespace reprise

@@ -24,6 +24,7 @@ struct Stop {
   enum class Kind { monitor, machine_fault, device_flood, watchdog };
   Kind kind = Kind::monitor;
   reprise_report report{};
+  CpuPosition position;  ///< Unless the monitor stopped.
 
   bool is(reprise_stop reason) const { return kind == Kind::monitor && report.stop == reason; }
   bool is_for_debugger() const {
@@ -55,10 +56,9 @@ class Guest {
 
   /// What was printed, or as much of its end as the console holds.
   std::string output(const reprise_report& report) const;
-  std::string message(const reprise_report& report) const;
 
  private:
-  Stop stop(Stop::Kind kind) const;
+  Stop stop(Stop::Kind kind);
   uint64_t progress() const;
   /// Call when the watchdog is due. False if the guest must be given up.
   bool keep_time_moving();

@@ -172,6 +172,11 @@ std::vector<Comparison> read_comparisons(const GuestMemory& memory) {
   return comparisons;
 }
 
+std::string read_message(const GuestMemory& memory, const reprise_report& report) {
+  const size_t size = std::min<size_t>(report.message_size, sizeof(reprise_control::message));
+  return std::string(text_of(memory.view(REPRISE_IN_CONTROL(message), size)));
+}
+
 std::string read_records(const GuestMemory& memory) {
   const PhysicalAddress log{REPRISE_MONITOR_PHYSICAL + REPRISE_RECORDS_OFFSET};
   return std::string(text_of(counted_array<uint8_t>(

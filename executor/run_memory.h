@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agents/abi/monitor.h"
 #include "hypervisor/guest_memory.h"
 #include "model/executor.h"
 
@@ -25,6 +26,7 @@ void take_remarks(Outcome& outcome);
 /// Of the run under way, or 0. It may lie beyond the input.
 uint32_t read_last_boundary(const GuestMemory& memory);
 std::vector<Comparison> read_comparisons(const GuestMemory& memory);
+std::string read_message(const GuestMemory& memory, const reprise_report& report);
 std::string read_records(const GuestMemory& memory);
 /// Turns the reply that a harness of release 0.1.0 gives to RunOptions::mutate into records.
 void add_mutants_of_old_harness(const GuestMemory& memory, Outcome& outcome);

@@ -73,7 +73,10 @@ void Runner::start(const RunOptions& options) {
 Stop Runner::resume() {
   while (true) {
     const Stop stop = guest_.resume([this] { resetter_.keep_room_in_ring(); });
+    const size_t known_blocks = outcome_.new_blocks.size();
     if (blocks_.retire(stop, outcome_.new_blocks)) {
+      if (outcome_.new_blocks.size() > known_blocks) guest_.renew_budgets();
+      if (stop.kind == Stop::Kind::machine_fault) guest_.vcpu().jump_to(stop.position.rip - 1);
       outcome_.new_block_offsets.resize(outcome_.new_blocks.size(), read_last_boundary(memory_));
       continue;
     }
@@ -121,7 +124,7 @@ Outcome Runner::conclude(const Stop& stop, const Testcase& testcase, const RunOp
   if (report.boundary_count != 0)
     outcome.boundaries = read_boundaries(memory_, input_of(testcase).size());
   if (options.comparisons) outcome.comparisons = read_comparisons(memory_);
-  judge_run(guest_, kernel_, stop, outcome);
+  judge_run(kernel_, stop, outcome);
   report_traceback(outcome, settings_);
   outcome.records = read_records(memory_);
   if (options.mutate) add_mutants_of_old_harness(memory_, outcome);

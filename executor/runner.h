@@ -59,7 +59,7 @@ class Runner {
   Guest guest_;
   Resetter resetter_;
   KernelView kernel_;
-  BlockCoverage blocks_{guest_, kernel_};
+  BlockCoverage blocks_{memory_, kernel_};
   Burst burst_{guest_, kernel_, resetter_};
   RunCosts costs_;
   bool only_computed_ = false;

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/hash.h"
+#include "executor/run_memory.h"
 
 namespace reprise {
 namespace {
@@ -94,12 +95,12 @@ bool sanitizer_ran_out_of_memory(std::string_view output) {
       [&](std::string_view phrase) { return output.find(phrase) != output.npos; });
 }
 
-void judge_broken_machine(Guest& guest, const Stop& stop, Outcome& outcome) {
+void judge_broken_machine(const Stop& stop, Outcome& outcome) {
   if (stop.kind == Stop::Kind::device_flood) {
     outcome.message = "the guest kept accessing devices that do not exist";
     return conclude(outcome, Verdict::hang, Cause::busy_budget);
   }
-  const CpuPosition position = guest.vcpu().position();
+  const CpuPosition position = stop.position;
   if (stop.kind == Stop::Kind::watchdog) {
     outcome.message = fmt::format(
         "{} code near {:#x} runs without instrumentation, so virtual time all but stands still",
@@ -139,8 +140,8 @@ std::vector<GuestTask> find_lock_cycle(const KernelView& kernel) {
   return {};
 }
 
-void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome& outcome) {
-  if (stop.kind != Stop::Kind::monitor) return judge_broken_machine(guest, stop, outcome);
+void judge_run(const KernelView& kernel, const Stop& stop, Outcome& outcome) {
+  if (stop.kind != Stop::Kind::monitor) return judge_broken_machine(stop, outcome);
   const reprise_report& report = stop.report;
   const bool stalled = stop.is(REPRISE_STOP_BUSY_BUDGET) || stop.is(REPRISE_STOP_IDLE_BUDGET);
   if (report.lock_waiters != 0 &&
@@ -155,7 +156,7 @@ void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome
     return conclude_deadlock(kernel, report, {}, outcome);
   }
 
-  outcome.message = guest.message(report);
+  outcome.message = read_message(kernel.memory(), report);
   switch (report.stop) {
     case REPRISE_STOP_SIGNAL:
       outcome.fault_address = report.address;

@@ -11,7 +11,7 @@ std::vector<GuestTask> find_lock_cycle(const KernelView& kernel);
 /// Fills in the verdict, its cause and the tasks involved, for a run that ended at `stop`.
 /// `outcome.output` is already there. If a harness exited as it may, `outcome.code` is its exit
 /// code.
-void judge_run(Guest& guest, const KernelView& kernel, const Stop& stop, Outcome& outcome);
+void judge_run(const KernelView& kernel, const Stop& stop, Outcome& outcome);
 
 /// For an outcome that is complete otherwise. `path_hash` is the monitor's.
 uint64_t digest_of(const Outcome& outcome, uint64_t path_hash);
