@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/printing.h"
 #include "cli/shared_arguments.h"
 #include "workspace/analysis/analysis.h"
 
@@ -20,6 +21,7 @@ int run_analyze(AnalyzeArguments arguments) {
   if (arguments.minimize_seconds)
     options.examination.minimize_seconds = *arguments.minimize_seconds;
   const Report report = analyze_folder(options);
+  print_summary(report, options.folder);
   return exit_code_for(report, report.counts.open);
 }
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -6,49 +5,10 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/shared_arguments.h"
-#include "fuzzer/corpus/distill.h"
-#include "fuzzer/corpus/seeds.h"
-#include "fuzzer/mutators/conversation_model.h"
-#include "workspace/session.h"
+#include "workspace/inputs.h"
 
 namespace reprise {
 namespace {
-
-struct CorpusArguments {
-  std::string target;
-  std::vector<std::string> inputs;
-  std::string output;
-  std::string accel;
-};
-
-/// Runs input files on the target.
-class CorpusReader {
- public:
-  explicit CorpusReader(const CorpusArguments& arguments)
-      : session_(arguments.target, arguments.accel), model_(make_input_model(session_.settings())) {
-    session_.watch_blocks();
-  }
-
-  /// Without `with_plans`, each input runs with no schedule, faults or entropy.
-  std::vector<Specimen> measure(const std::vector<fs::path>& paths, bool with_plans) {
-    std::vector<NamedTestcase> files =
-        load_seeds(paths, session_.settings().max_input_bytes, model_.get());
-    for (NamedTestcase& file : files) {
-      if (!with_plans) file.testcase = {.input = std::move(file.testcase.input)};
-    }
-    return measure_specimens(std::move(files), session_.executor());
-  }
-
- private:
-  Session session_;
-  std::unique_ptr<InputModel> model_;
-};
-
-/// Finds mistakes before the guest is booted.
-std::vector<fs::path> checked_corpus_inputs(const CorpusArguments& arguments) {
-  for (const std::string& path : arguments.inputs) list_input_files(path);
-  return {arguments.inputs.begin(), arguments.inputs.end()};
-}
 
 size_t count_edges(std::span<const Specimen> specimens) {
   std::set<Feature> counters;
@@ -58,50 +18,7 @@ size_t count_edges(std::span<const Specimen> specimens) {
   return counters.size();
 }
 
-int corpus_exit_code(std::span<const Specimen> specimens) {
-  return std::ranges::any_of(specimens, &Specimen::is_finding) ? kExitFinding : kExitOk;
-}
-
-/// Keeps its name unless a file in `folder` has it.
-std::string free_name(const NamedTestcase& file, const fs::path& folder) {
-  if (!fs::exists(folder / file.name)) return file.name;
-  return file.name.substr(0, 200) + "-" + hex64(hash_testcase(file.testcase));
-}
-
-int merge_corpus(const CorpusArguments& arguments) {
-  const std::vector<fs::path> inputs = checked_corpus_inputs(arguments);
-  const fs::path output = arguments.output;
-  std::optional<OutputFolder> campaign;
-  if (is_output_folder(output)) campaign.emplace(output);
-  std::error_code error;
-  fs::create_directories(output, error);
-  if (error)
-    throw UsageError(output.string() + ": cannot be the output folder: " + error.message());
-
-  // A plain folder cannot hold plans, so what only a plan reaches must not count there.
-  CorpusReader reader(arguments);
-  const std::vector<Specimen> kept = reader.measure({output}, campaign.has_value());
-  const std::vector<Specimen> candidates = reader.measure(inputs, campaign.has_value());
-  for (const Specimen& specimen : candidates) {
-    if (specimen.verdict == Verdict::ok) continue;
-    log_warning("{}: {}; left out", printable(specimen.file.name), verdict_name(specimen.verdict));
-  }
-  const std::vector<size_t> chosen = distill(candidates, kept);
-  for (const size_t i : chosen) {
-    const NamedTestcase& file = candidates[i].file;
-    if (campaign) {
-      campaign->save(free_name(file, output / "queue"), file.testcase);
-      campaign->flush();  // The next name must be free of this one.
-    } else {
-      write_file(output / free_name(file, output), file.testcase.input);
-    }
-  }
-  log_info("added {} of {} inputs to the {} in {}", chosen.size(), candidates.size(), kept.size(),
-           output.string());
-  return corpus_exit_code(candidates);
-}
-
-int minimize_corpus(const CorpusArguments& arguments) {
+int minimize_corpus(const CorpusRequest& arguments) {
   std::error_code ignored;
   if (fs::is_directory(arguments.output, ignored) && !list_input_files(arguments.output).empty()) {
     throw UsageError(arguments.output +
@@ -110,9 +27,8 @@ int minimize_corpus(const CorpusArguments& arguments) {
   return merge_corpus(arguments);
 }
 
-int show_corpus(const CorpusArguments& arguments) {
-  const std::vector<fs::path> inputs = checked_corpus_inputs(arguments);
-  const std::vector<Specimen> specimens = CorpusReader(arguments).measure(inputs, true);
+int show_corpus(const CorpusRequest& arguments) {
+  const std::vector<Specimen> specimens = measure_corpus(arguments);
   std::map<Feature, size_t> holders;
   size_t blocks = 0;
   for (const Specimen& specimen : specimens) {
@@ -136,8 +52,8 @@ int show_corpus(const CorpusArguments& arguments) {
 
 /// `output_help` is empty for a subcommand that writes nothing.
 Command corpus_subcommand(std::string name, std::string help, std::string output_help,
-                          int (*run)(const CorpusArguments&)) {
-  const auto arguments = std::make_shared<CorpusArguments>();
+                          int (*run)(const CorpusRequest&)) {
+  const auto arguments = std::make_shared<CorpusRequest>();
   Command command{.name = std::move(name),
                   .help = std::move(help),
                   .arguments = {{"TARGET", &arguments->target,

@@ -11,8 +11,8 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/printing.h"
 #include "report/monitor_view.h"
-#include "workspace/run_output.h"
 
 namespace reprise {
 namespace {

@@ -1,7 +1,5 @@
 #include "workspace/run_output.h"
 
-#include <unistd.h>
-
 #include "base/hash.h"
 #include "base/log.h"
 #include "triage/event_places.h"
@@ -61,10 +59,6 @@ std::string describe_run(const Outcome& outcome, Symbolizer& symbolizer) {
                       verdict_name(outcome.verdict), hex64(outcome.digest),
                       static_cast<double>(outcome.virtual_ns) / 1e6);
   return printable(text);
-}
-
-void print_output(std::string_view text) {
-  write_all(STDOUT_FILENO, bytes_of(text), "standard output");
 }
 
 }  // namespace reprise

@@ -16,38 +16,11 @@
 #include "workspace/analysis/fuzzed_target.h"
 #include "workspace/analysis/guest_programs.h"
 #include "workspace/analysis/scan_place.h"
-#include "workspace/run_output.h"
 
 namespace reprise {
 namespace {
 
 constexpr size_t kReportedProgressPoints = 240;
-
-void print_summary(const Report& report, const fs::path& folder) {
-  std::string text;
-  for (const ReportedFinding& finding : report.findings) {
-    const Classification& rating = finding.classification;
-    text += one_line(fmt::format("{} {:<10} {}  {}{}", rating.severity, status_name(finding.status),
-                                 finding.id, finding.summary,
-                                 rating.cwe.empty() ? "" : " [" + rating.cwe + "]")) +
-            "\n";
-  }
-  const CodeCoverage& coverage = report.coverage;
-  if (coverage.lines.total != 0) {
-    text += fmt::format(
-        "lines {}, branches {}; {}\n", share_text(coverage.lines), share_text(coverage.branches),
-        coverage.kind == "source" ? "exact" : "approximate, from debug information");
-  }
-  if (coverage.blocks.total != 0) text += fmt::format("blocks {}\n", share_text(coverage.blocks));
-  for (const Goal& goal : report.goals) {
-    text += fmt::format("goal {} for {}\n", goal.met ? "met" : "MISSED", goal_sentence(goal));
-  }
-  print_output(
-      text +
-      one_line(fmt::format("{} ({}): {}. See {}", report.target.name, label_word(report.target),
-                           outcome_sentence(report), (folder / "report.html").string())) +
-      "\n");
-}
 
 class Analysis {
  public:
@@ -66,7 +39,6 @@ class Analysis {
     report_.generated = utc_time(std::time(nullptr));
     conclude_report(report_);
     write_reports(folder_, report_, scan_place_of(manifest_, report_.target));
-    print_summary(report_, folder_);
     return std::move(report_);
   }
 

@@ -14,7 +14,7 @@ struct AnalysisOptions {
   std::map<std::string, Recheck> rechecked;  ///< By id, the kept findings already looked for.
 };
 
-/// Triages an output folder of `fuzz`, writes the reports into it, and prints a summary.
+/// Triages an output folder of `fuzz`, and writes the reports into it.
 Report analyze_folder(const AnalysisOptions& options);
 
 /// 77 if `findings` is not 0; else 3 if the target was not tested or a goal is missed; else 0.

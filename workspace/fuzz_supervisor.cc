@@ -1,12 +1,12 @@
-#include "cli/fuzz_supervisor.h"
+#include "workspace/fuzz_supervisor.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 
+#include "base/exit_codes.h"
 #include "base/log.h"
-#include "cli/command.h"
 #include "report/phrases.h"
 #include "report/progress.h"
 #include "triage/damaged_findings.h"
