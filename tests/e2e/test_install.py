@@ -30,6 +30,20 @@ add_executable(harness harness.c)
 target_link_libraries(harness PRIVATE reprise::harness)
 """
 
+SHOP_FUZZER = """
+#include <reprise/kit.h>
+static int64_t stock = 12;
+const kit::Operation kBuy("", "buy <1..9>", [](const kit::Step& step) { stock -= step.number(0); });
+const kit::Invariant kStock("", kit::When::at_end, [] {
+  KIT_CHECK("never-oversold", stock >= 0, "the stock is negative");
+});
+"""
+
+SHOP_MANIFEST = """
+harness.command = ["shop"]
+build = [{ output = "/bin/shop", sources = ["shop.cc"], flags = ["-O0"], kit = true }]
+"""
+
 
 def output_of(*command, **options):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
@@ -103,6 +117,13 @@ def test_the_package_finds_and_replays_a_bug_in_a_bundled_target(packaged, repri
     assert packaged("reprise targets --json") == reprise("targets", "--json").stdout
     packaged("reprise fuzz ownership -o owned --until-finding --seed 1 --runs 20000", expect=77)
     packaged("reprise replay owned/findings/*", expect=77)
+
+
+def test_a_fuzzer_on_the_kit_needs_only_the_package(packaged, home):
+    (home / "shop.cc").write_text(SHOP_FUZZER)
+    (home / "shop.toml").write_text(SHOP_MANIFEST)
+    packaged("reprise fuzz shop.toml -o shop.out --until-finding --runs 500", expect=77)
+    assert "never-oversold" in packaged("cat shop.out/findings/*/finding.json")
 
 
 def test_a_harness_from_gcc_and_pkg_config_gets_feedback(installed):

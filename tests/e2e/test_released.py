@@ -50,6 +50,13 @@ def test_a_harness_that_it_compiled_runs(released, reprise, tmp_path):
     assert (finding / "input").read_bytes().startswith(b"old")
 
 
+def test_the_mutator_of_a_harness_that_it_compiled_is_used(released, reprise, tmp_path):
+    released("cc", "-O1", ROOT / "tests/e2e/programs/sealed.c", "-o", tmp_path / "harness")
+    done = reprise("fuzz", tmp_path / "harness", "-o", tmp_path / "out", "--runs", 300, expect=None)
+    assert "custom mutator and crossover" in done.stderr
+    assert len(list((tmp_path / "out/queue").iterdir())) > 1
+
+
 @pytest.mark.parametrize(
     ("target", "needs"),
     [("race-lost-update", "switches"), ("race-write-then-rename", "faults")],

@@ -65,6 +65,15 @@ TEST(Sequences, AreNeverSoLongThatASlowServiceSeemsToHang) {
   EXPECT_LT(ladder.longest_ns, ladder.options.target.timeout_ns);
 }
 
+TEST(Transcript, TakesNoGreetingForAReply) {
+  Outcome outcome;
+  add_record(outcome, REPRISE_RECORD_SENT, "");
+  add_record(outcome, REPRISE_RECORD_REPLY, "221 bye");
+  add_record(outcome, REPRISE_RECORD_CONNECTED, "");
+  add_record(outcome, REPRISE_RECORD_REPLY, "220 hello");
+  EXPECT_THAT(replies_in(outcome), testing::ElementsAre(testing::Field(&Reply::code, "221")));
+}
+
 TEST(Transcript, GivesEachMessageItsReply) {
   const std::vector<Reply> replies = replies_in(
       {.output =
