@@ -14,6 +14,7 @@ Command monitor_command();
 Command cc_command();
 Command cxx_command();
 Command cargo_command();
+Command go_command();
 Command targets_command();
 Command run_inputs_command();
 Command snapshot_command();

@@ -13,6 +13,7 @@ std::vector<Command> all_commands() {
   commands.push_back(cc_command());
   commands.push_back(cxx_command());
   commands.push_back(cargo_command());
+  commands.push_back(go_command());
   commands.push_back(targets_command());
   commands.push_back(fuzz_command());
   commands.push_back(test_command());

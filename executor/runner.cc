@@ -32,7 +32,10 @@ Runner::Runner(GuestMemory memory, const CpuState& cpu, TargetSettings settings)
 }
 
 ByteView Runner::input_of(const Testcase& testcase) const {
-  const size_t most_bytes = std::min(settings_.max_input_bytes, REPRISE_MAX_INPUT_BYTES);
+  // The search gives a test no input, but Leftovers may name a goroutine in it.
+  const size_t most_bytes = settings_.takes_input()
+                                ? std::min(settings_.max_input_bytes, REPRISE_MAX_INPUT_BYTES)
+                                : REPRISE_MAX_INPUT_BYTES;
   return ByteView(testcase.input).first(std::min(testcase.input.size(), most_bytes));
 }
 

@@ -173,7 +173,9 @@ void judge_run(const KernelView& kernel, const Stop& stop, Outcome& outcome) {
       conclude(outcome, Verdict::logic, Cause::invariant);
       break;
     case REPRISE_STOP_REPORTED:
-      conclude(outcome, Verdict::crash, Cause::reported);
+      // Only their own scheduler knows what goroutines and tokio tasks wait for.
+      conclude(outcome, outcome.message == "deadlock" ? Verdict::deadlock : Verdict::crash,
+               Cause::reported);
       break;
     case REPRISE_STOP_PANIC:
       conclude(outcome, Verdict::crash, Cause::kernel_panic);

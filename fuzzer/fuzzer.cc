@@ -42,6 +42,7 @@ Fuzzer::Fuzzer(SearchOptions options, const FuzzLimits& limits, const OutputFold
       folder_(folder),
       on_finding_(std::move(on_finding)),
       hangs_(options.target.timeout_ns),
+      leftovers_(options.target.takes_input() ? std::nullopt : std::optional(Leftovers())),
       search_(std::move(options), folder) {
   search_.report(current_);
   published_ = current_;
@@ -125,7 +126,11 @@ void Fuzzer::run_batch(Batch batch, Executor& executor) {
 
 bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Executor& executor,
                       std::unique_lock<std::mutex>& search_lock) {
-  if (batch.options.busy_limit_ns == 0 || outcome.cause != Cause::busy_budget) return true;
+  const uint64_t limit_ns = batch.options.busy_limit_ns;
+  // A harness that is cut short while it waits for a sleeping thread looks stranded.
+  const bool is_cut = outcome.cause == Cause::busy_budget ||
+                      (outcome.cause == Cause::deadlock && outcome.busy_ns >= limit_ns);
+  if (limit_ns == 0 || !is_cut) return true;
   if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
   search_lock.unlock();
   Outcome whole = executor.run(batch.testcases[index]);
@@ -148,7 +153,16 @@ void Fuzzer::check_leaks(const Testcase& testcase, Outcome& outcome, Executor& e
 void Fuzzer::judge(const Testcase& testcase, const Outcome& outcome, Executor& executor,
                    std::unique_lock<std::mutex>& search_lock) {
   hangs_.add_run(outcome);
-  if (outcome.verdict == Verdict::ok) return;
+  if (outcome.verdict == Verdict::ok) {
+    if (!leftovers_) return;
+    for (const Testcase& suspect : leftovers_->add_run(testcase, outcome)) {
+      search_lock.unlock();
+      const Outcome strict = executor.run(suspect);
+      search_lock.lock();
+      if (strict.is_finding() && !stopped_) judge(suspect, strict, executor, search_lock);
+    }
+    return;
+  }
   if (!outcome.is_finding()) {
     const fs::path kept = folder_.set_aside(testcase);
     if (current_.watchdog_stops++ > 0) return;

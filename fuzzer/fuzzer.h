@@ -7,6 +7,7 @@
 
 #include "fuzzer/feedback/hang_filter.h"
 #include "fuzzer/feedback/leak_filter.h"
+#include "fuzzer/feedback/leftovers.h"
 #include "fuzzer/search.h"
 #include "model/executor.h"
 
@@ -79,6 +80,7 @@ class Fuzzer {
   std::mutex search_mutex_;
   HangFilter hangs_;
   LeakFilter leaks_;
+  std::optional<Leftovers> leftovers_;  ///< For a test.
   Search search_;
   Statistics current_;
   uint64_t planned_runs_ = 0;

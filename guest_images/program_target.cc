@@ -1,6 +1,10 @@
 #include "guest_images/program_target.h"
 
+#include <fmt/core.h>
+
+#include "base/error.h"
 #include "base/text.h"
+#include "binary/go_program.h"
 #include "guest_images/contents/instrumented.h"
 #include "guest_images/manifest/libfuzzer_options.h"
 #include "model/shell_words.h"
@@ -19,6 +23,16 @@ bool is_plain_file(const fs::path& path) {
   return fs::is_regular_file(path, unreadable);
 }
 
+/// `go test` runs a test in its package's folder, and `go test -c` leaves the program there.
+void add_go_test_data(const fs::path& program, Manifest& manifest) {
+  for (const fs::path& folder : {program.parent_path() / "testdata", fs::path("testdata")}) {
+    std::error_code unreadable;
+    if (!fs::is_directory(folder, unreadable)) continue;
+    manifest.image.files.push_back({fs::absolute(folder), "/testdata"});
+    return;
+  }
+}
+
 Manifest manifest_with_arguments(const fs::path& program, Words arguments, bool is_harness) {
   const std::string name = program.filename();
   const std::string guest_path = "/usr/local/bin/" + name;
@@ -32,6 +46,7 @@ Manifest manifest_with_arguments(const fs::path& program, Words arguments, bool 
     // The command runs in the guest's root folder.
     manifest.image.files.push_back({file, ("/" / file).lexically_normal()});
   }
+  if (build_of(read_file(program)) == Build::go_test) add_go_test_data(program, manifest);
   arguments.insert(arguments.begin(), guest_path);
   if (is_harness) {
     std::erase(arguments, "@@");
@@ -47,8 +62,25 @@ Manifest manifest_with_arguments(const fs::path& program, Words arguments, bool 
 
 }  // namespace
 
-Manifest manifest_for_program(const fs::path& program) {
-  return manifest_with_arguments(program, {}, build_of(read_file(program)) != Build::own_main);
+Manifest manifest_for_program(const fs::path& program, const std::string& fuzz_target) {
+  const Bytes contents = read_file(program);
+  const Build build = build_of(contents);
+  if (build != Build::go_test && fuzz_target.empty()) {
+    return manifest_with_arguments(program, {}, build != Build::own_main && build != Build::go);
+  }
+  if (build != Build::go_test) {
+    throw UsageError(program.string() +
+                     " has no fuzz targets: `reprise go test -c` did not build it");
+  }
+  if (!fuzz_target.starts_with("Fuzz") ||
+      !has_go_function(ElfFile(contents, program), fuzz_target)) {
+    throw UsageError(fmt::format(
+        "name a fuzz target of {0}, as in {0}:FuzzName; `{0} -test.list Fuzz` lists them",
+        program.native()));
+  }
+  Manifest manifest = manifest_with_arguments(program, {"-test.run=^" + fuzz_target + "$"}, true);
+  manifest.settings.name += ":" + fuzz_target;
+  return manifest;
 }
 
 std::optional<Manifest> manifest_for_command_line(const std::string& line) {

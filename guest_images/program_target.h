@@ -6,8 +6,8 @@
 namespace reprise {
 
 /// For a TARGET that names an ELF file: a harness, or a program built with `reprise cc` that reads
-/// standard input.
-Manifest manifest_for_program(const fs::path& program);
+/// standard input. For a Go test, `fuzz_target` is the name after the colon.
+Manifest manifest_for_program(const fs::path& program, const std::string& fuzz_target = "");
 
 /// For a TARGET that is a command line with @@ in it, such as "./tool -v @@", or "./tool < @@" for
 /// standard input. With "< /dev/null" in their place it is a test. Nothing if its first word is no

@@ -52,9 +52,7 @@ std::optional<Manifest> target_at(const fs::path& path, const std::string& varia
     return target_at(file_ignoring_case(path, "target.toml"), variant, programs);
   if (has_name_ignoring_case(path.extension(), ".toml"))
     return read_manifest(path, variant, programs);
-  if (variant.empty() && fs::is_regular_file(path) && starts_as_elf(path)) {
-    return manifest_for_program(path);
-  }
+  if (fs::is_regular_file(path) && starts_as_elf(path)) return manifest_for_program(path, variant);
   throw UsageError(path.string() +
                    " is not a harness, a manifest (*.toml) or a snapshot; build a harness with "
                    "`reprise cc`");

@@ -56,7 +56,6 @@ std::string_view go_announcement(std::string_view line) {
   return {};
 }
 
-/// Each frame is two lines: "main.(*T).f(0x1, ...)" and "\t/src/t.go:12 +0x1d".
 FoundTraceback read_go(OutputLines lines, size_t at) {
   if (!lines[at].starts_with("goroutine ")) return std::nullopt;
   std::string_view headline = go_announcement(line_before(
@@ -70,12 +69,13 @@ FoundTraceback read_go(OutputLines lines, size_t at) {
   }
   if (headline.empty()) return std::nullopt;
   Traceback found{std::string(kGoPanic), std::string(headline), {}, true};
-  for (++at; line_or_nothing(lines, at + 1).starts_with('\t'); at += 2) {
-    const std::string_view function = lines[at].substr(0, lines[at].rfind('('));
-    if (function == "panic") {
+  for (SourceFrame& frame : read_go_frames(lines, ++at)) {
+    at += 2;
+    if (frame.function == "panic") {
       found.frames.clear();  // What came before is the deferred function that prints the trace.
-    } else if (!found.frames.empty() || !starts_with_any(function, {"runtime.", "runtime/"})) {
-      found.frames.push_back(frame_at_place(function, trimmed(lines[at + 1])));
+    } else if (!found.frames.empty() ||
+               !starts_with_any(frame.function, {"runtime.", "runtime/"})) {
+      found.frames.push_back(std::move(frame));
     }
   }
   found.end_line = at;
@@ -302,6 +302,17 @@ std::optional<RustPanic> read_rust_panic(OutputLines lines, size_t at) {
   }
   if (place.ends_with(':')) place.remove_suffix(1);
   return RustPanic{message, place, frame_at_place("", place)};
+}
+
+/// Each frame is two lines: "main.(*T).f(0x1, ...)" and "\t/src/t.go:12 +0x1d".
+std::vector<SourceFrame> read_go_frames(std::span<const std::string_view> lines, size_t at) {
+  std::vector<SourceFrame> frames;
+  for (; line_or_nothing(lines, at + 1).starts_with('\t'); at += 2) {
+    const std::string_view call = text_before(lines[at], " in goroutine ");
+    frames.push_back(frame_at_place(call.ends_with(')') ? call.substr(0, call.rfind('(')) : call,
+                                    trimmed(lines[at + 1])));
+  }
+  return frames;
 }
 
 std::span<const TracebackReader> traceback_readers() {

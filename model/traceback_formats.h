@@ -19,6 +19,9 @@ struct RustPanic {
 
 std::optional<RustPanic> read_rust_panic(std::span<const std::string_view> lines, size_t at);
 
+/// A goroutine's frames, which start at line `at`.
+std::vector<SourceFrame> read_go_frames(std::span<const std::string_view> lines, size_t at);
+
 /// For Go, Rust, Python, JavaScript, the JVM, .NET, Ruby, PHP, Lua and Perl.
 std::span<const TracebackReader> traceback_readers();
 

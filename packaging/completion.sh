@@ -7,7 +7,7 @@ _reprise() {
   help=$("$program" --help)
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     [[ $help == *Subcommands:*$'\n'"  $word "* ]] || break
-    [[ $word != cc && $word != c++ && $word != cargo ]] || return 0
+    [[ $word != cc && $word != c++ && $word != cargo && $word != go ]] || return 0
     path+=("$word")
     help=$("$program" "${path[@]}" --help)
   done

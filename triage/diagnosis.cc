@@ -12,6 +12,7 @@
 #include "triage/language_report.h"
 #include "triage/sanitizer_report.h"
 #include "triage/smashed_stack.h"
+#include "triage/stuck_fibers.h"
 
 namespace reprise {
 namespace {
@@ -117,6 +118,7 @@ class Diagnoser {
         if (result_.tasks.empty() || result_.tasks[0].name == "driver") identify_by_message();
         return;
       case Cause::reported:
+        if (outcome_.verdict == Verdict::deadlock) return classify_stuck_fibers();
         result_.kind = "reported-failure";
         identify_by_message();
         if (auto report = find_traceback(outcome_.output)) result_.stack = std::move(report->stack);
@@ -182,6 +184,9 @@ class Diagnoser {
     if (outcome_.code == kRustPanicExitCode && adopt_rust_panic()) return;
     if (std::optional<PrintedReport> report = find_traceback(outcome_.output)) {
       adopt(std::move(*report));
+    } else if (std::optional<PrintedReport> failure = find_go_test_failure(outcome_.output)) {
+      if (failure->stack[0].line == 0) place_ = failure->stack[0].function;
+      adopt(std::move(*failure));
     } else if (fault_site(result_.stack).empty()) {
       distinction_ = result_.detail;
     }
@@ -194,15 +199,28 @@ class Diagnoser {
     adopt(std::move(report));
   }
 
-  /// By the set of places where the parties wait, so neither their order nor their number matters.
   void classify_deadlock() {
-    result_.kind = "deadlock";
     const size_t cycle = std::min<size_t>(std::max(outcome_.code, 0), outcome_.tasks.size());
     const bool all_joining = std::ranges::all_of(outcome_.tasks, is_joining);
-    std::set<std::string> places;
+    std::vector<TaskStack> parties;
     for (size_t i = 0; i < (cycle > 0 ? cycle : outcome_.tasks.size()); ++i) {
       if (cycle == 0 && !all_joining && is_joining(outcome_.tasks[i])) continue;
-      const TaskStack& task = result_.tasks[i];
+      parties.push_back(result_.tasks[i]);
+    }
+    identify_deadlock(parties);
+  }
+
+  void classify_stuck_fibers() {
+    result_.detail.clear();
+    result_.tasks = find_stuck_fibers(outcome_, symbolizer_);
+    identify_deadlock(result_.tasks);
+  }
+
+  /// By the set of places where the parties wait, so neither their order nor their number matters.
+  void identify_deadlock(const std::vector<TaskStack>& parties) {
+    result_.kind = "deadlock";
+    std::set<std::string> places;
+    for (const TaskStack& task : parties) {
       if (places.empty()) result_.stack = task.stack;
       const std::string site = site_key(task.stack);
       places.insert(site.empty() ? task.name : site);

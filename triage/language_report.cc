@@ -41,6 +41,30 @@ std::optional<PrintedReport> find_traceback(std::string_view output) {
   return report;
 }
 
+/// "--- FAIL: TestName (0.01s)", and then, indented, what it and its subtests logged. With -v that
+/// comes before.
+std::optional<PrintedReport> find_go_test_failure(std::string_view output) {
+  const std::vector<std::string_view> lines = split_lines(output);
+  const auto verdict =
+      std::ranges::find_if(lines, [](auto line) { return line.starts_with("--- FAIL: "); });
+  if (verdict == lines.end()) return std::nullopt;
+  const std::string name(text_before(text_after(*verdict, ": "), " "));
+  PrintedReport report{"test-failure", "", {{.function = name}}};
+  auto line =
+      std::find_if(verdict + 1, lines.end(), [](auto one) { return !one.starts_with(' '); });
+  while (line != lines.begin() && !(*--line).ends_with("RUN   " + name)) {
+    const std::string_view logged = trimmed(*line);
+    const std::string_view file = text_before(logged, ":");
+    const std::string_view rest = text_after(logged, ":");
+    if (!file.ends_with(".go") || contains(file, " ") || leading_number(rest) == 0) continue;
+    report.headline = text_after(rest, ": ");
+    report.stack[0].file = file;
+    report.stack[0].line = static_cast<uint32_t>(leading_number(rest));
+    break;
+  }
+  return report;
+}
+
 /// A panic that may not unwind ends in a second one, inside the standard library.
 std::optional<PrintedReport> find_rust_panic(std::string_view output) {
   const std::vector<std::string_view> lines = split_lines(output);

@@ -9,6 +9,9 @@ namespace reprise {
 /// The Go panic or the exception that explains a failure at the end of `output`.
 std::optional<PrintedReport> find_traceback(std::string_view output);
 
+/// The first Go test in `output` that failed. Its one frame is the last line that it logged from.
+std::optional<PrintedReport> find_go_test_failure(std::string_view output);
+
 /// The Rust panic near the end of `output`. Its one frame has a file, a line and a column.
 std::optional<PrintedReport> find_rust_panic(std::string_view output);
 

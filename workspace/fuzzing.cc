@@ -114,6 +114,9 @@ int search_target(const FuzzRequest& request, const OutputFolder& folder,
   seed_paths.insert(seed_paths.end(), request.seeds.begin(), request.seeds.end());
   size_t unusable_seeds = 0;
   options.seeds = load_seeds(seed_paths, target.max_input_bytes, options.model, &unusable_seeds);
+  for (const Bytes& own : options.custom_mutator.seeds) {
+    if (own.size() <= target.max_input_bytes) options.seeds.push_back({"harness", {own}});
+  }
   SearchAudit audit(target);
   audit.require(options.seeds, unusable_seeds, folder.path(), is_new_build);
   // A resumed campaign would otherwise begin by repeating the earlier one's choices.

@@ -10,6 +10,7 @@
 #include "base/resources.h"
 #include "binary/block_words.h"
 #include "binary/blocks.h"
+#include "binary/go_program.h"
 
 namespace reprise {
 namespace {
@@ -126,7 +127,8 @@ std::vector<CodeBlocks> blocks_to_watch(const TargetSettings& target, const fs::
     const fs::path path = host_path_of(name, sysroot);
     if (is_agent(name) || is_runtime_library(name) || !fs::is_regular_file(path)) continue;
     const ElfFile& elf = files.emplace_back(name, path).elf;
-    if (elf.section(".reprise") && elf.section("__sancov_guards")) files.pop_back();
+    if ((elf.section(".reprise") && elf.section("__sancov_guards")) || is_instrumented_go(elf))
+      files.pop_back();
   }
   // Whoever builds a harness chooses which of its libraries to instrument.
   const bool is_harness = target.workload.kind == Workload::bytes || !target.takes_input();

@@ -6,6 +6,10 @@ set_target_properties(reprise_rust PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${REPRISE
 add_dependencies(agents reprise_rust)
 
 configure_file(rustc_wrapper.sh ${REPRISE_RESOURCES}/rustc_wrapper.sh COPYONLY)
+file(GLOB tokio_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tokio/src/*.rs)
+foreach(file ${tokio_files} tokio/edits)
+  configure_file(${file} ${REPRISE_RESOURCES}/${file} COPYONLY)
+endforeach()
 
 # libfuzzer-sys bundles this in place of libFuzzer.
 file(CONFIGURE OUTPUT ${REPRISE_RESOURCES}/libreprise_empty.a CONTENT "!<arch>\n")

@@ -1,11 +1,11 @@
 #!/bin/bash
-# Cargo runs this in front of rustc during `reprise cargo build`. RUSTFLAGS would not do: it cannot
+# Cargo runs this in front of rustc during `reprise cargo`. RUSTFLAGS would not do: it cannot
 # tell one crate from another, and it replaces the flags in a project's own configuration.
 #
 # REPRISE_RUST_CRATE_name  Set for a dependency that is to be instrumented like a local crate.
 # REPRISE_RUST_ALL         Set if every dependency is.
 # REPRISE_RUST_FUZZ        Set for a `cargo fuzz` package.
-# REPRISE_RUST_WRAPPER     Changes with this file.
+# REPRISE_RUST_WRAPPER     Changes with this file, and with what it adds to tokio.
 # REPRISE_RUST_RUNTIME     Changes with the libraries that it links.
 set -euo pipefail
 
@@ -67,7 +67,35 @@ if [[ -n $links ]]; then
   required+=("${linker[@]/#/-Clink-arg=}" -Cstrip=none)
 fi
 
-"$rustc" "${defaults[@]}" "$@" "${required[@]}"
+# tokio is compiled from an edited copy. If that cannot be made, cargo.cc misses it, and warns.
+arguments=("$@")
+readonly copy=$folder/$name$suffix.ordered source=${CARGO_MANIFEST_DIR-}/src
+if [[ $name == tokio && -z $links && ${CARGO_PKG_VERSION_MAJOR-} == 1 ]]; then
+  variables+=(REPRISE_RUST_WRAPPER)
+  rm -rf "$copy"
+  cp -r --no-preserve=mode "$source" "$copy"
+  cp -r --no-preserve=mode "$resources/tokio/src" "$copy/reprise"
+  if ((CARGO_PKG_VERSION_MINOR >= 38)) &&
+    "$resources/edit_sources.sh" "$resources/tokio/edits" "$source" "$copy" 2>/dev/null; then
+    for i in "${!arguments[@]}"; do
+      [[ ${arguments[i]} != *src/lib.rs ]] || arguments[i]=$copy/lib.rs
+    done
+    required+=("--remap-path-prefix=$copy=$source")
+  else
+    rm -rf "$copy"
+  fi
+fi
+
+"$rustc" "${defaults[@]}" "${arguments[@]}" "${required[@]}"
+
+if [[ -d $copy ]]; then
+  # Cargo is to watch the originals.
+  shopt -s globstar
+  originals=("$source"/**/*.rs)
+  originals=("${originals[@]// /\\ }")
+  sed -i '/^#/!d' "$folder/$name$suffix.d"
+  echo "$name: ${originals[*]}" >>"$folder/$name$suffix.d"
+fi
 
 # Cargo cannot see what we added, but it builds a crate again when a variable listed here changes.
 for variable in "${variables[@]}"; do

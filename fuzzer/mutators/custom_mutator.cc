@@ -37,7 +37,12 @@ CustomMutator CustomMutator::of(Executor& executor) {
   const Outcome outcome = executor.run({Bytes(sizeof(reprise_mutation_request))}, options);
   const std::vector<std::string_view> answers = records_in(outcome, REPRISE_RECORD_MUTATORS);
   const uint64_t has = answers.empty() ? 0 : decode_integer(answers[0], /*big_endian=*/false);
-  return {(has & REPRISE_HAS_CUSTOM_MUTATOR) != 0, (has & REPRISE_HAS_CUSTOM_CROSSOVER) != 0};
+  CustomMutator custom{(has & REPRISE_HAS_CUSTOM_MUTATOR) != 0,
+                       (has & REPRISE_HAS_CUSTOM_CROSSOVER) != 0};
+  for (const std::string_view seed : records_in(outcome, REPRISE_RECORD_MUTANT)) {
+    custom.seeds.push_back(to_bytes(seed));
+  }
+  return custom;
 }
 
 Bytes CustomMutator::request(ByteView parent, const InputMutator::Background& background,

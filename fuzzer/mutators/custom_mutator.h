@@ -22,6 +22,8 @@ struct CustomMutator {
 
   bool mutates = false;  ///< If so, nothing else may change an input, as in libFuzzer.
   bool crosses_over = false;
+  /// Mutants that came unasked with the answer: a Go fuzz target's f.Add calls and its testdata.
+  std::vector<Bytes> seeds;
 };
 
 }  // namespace reprise

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "guest_images/contents/accounts.h"
 #include "guest_images/contents/guest_date.h"
+#include "guest_images/contents/instrumented.h"
 #include "model/shell_words.h"
 
 namespace reprise {
@@ -73,7 +74,12 @@ class PlanWriter {
     const bool is_driver = !manifest_.input_json.empty();
     add("harness", is_driver ? "the driver" : "the harness");
     add_process(manifest_.harness, is_driver ? REPRISE_ROLE_QUIET : 0);
-    add("is_test", manifest_.settings.takes_input() ? 0 : 1);
+    const bool is_test = !manifest_.settings.takes_input();
+    // A program from `reprise go` takes the snapshot itself, once its runtime has started.
+    const bool runs_go = harness_is_go();
+    if (is_test || runs_go)
+      add("environment", is_test ? "REPRISE_ENTRY=test" : "REPRISE_ENTRY=fuzz");
+    add("is_test", is_test && !runs_go ? 1 : 0);
     return text_;
   }
 
@@ -126,6 +132,11 @@ class PlanWriter {
     if (!interpreter.empty() && tree_.find(interpreter[0]) == nullptr) {
       refuse(fmt::format("{}, which runs {}", interpreter[0], *path));
     }
+  }
+
+  bool harness_is_go() const {
+    const auto path = find_program(tree_, manifest_.harness, manifest_.harness.command[0]);
+    return path && is_go(build_of(bytes_of(tree_.text_at(*path))));
   }
 
   void add_process(const ProcessRecipe& process, uint32_t role) {

@@ -4,7 +4,7 @@
 
 #include "agents/abi/abi.h"
 #include "base/error.h"
-#include "binary/elf_file.h"
+#include "binary/go_program.h"
 
 namespace reprise {
 namespace {
@@ -37,7 +37,11 @@ void check_abi_version(ByteView file, const std::string& name) {
 
 Build build_of(ByteView program) {
   const std::optional<ElfFile> elf = as_loadable_elf(program, "the program");
-  if (!elf || !elf->is_executable() || !elf->section(".reprise")) return Build::other;
+  if (!elf || !elf->is_executable()) return Build::other;
+  if (is_instrumented_go(*elf)) {
+    return has_go_function(*elf, "MainStart") ? Build::go_test : Build::go;
+  }
+  if (!elf->section(".reprise")) return Build::other;
   return elf->section(".reprise.entry") ? Build::harness : Build::own_main;
 }
 
@@ -54,6 +58,7 @@ void check_is_harness(ByteView program, const std::string& name) {
   if (!file.is_executable()) {
     throw UsageError(name + " is not a harness: it is a library or an object file, not a program");
   }
+  if (build_of(program) == Build::go_test) return;
   if (!file.section(".reprise")) {
     throw UsageError(name +
                      " is not a harness: it was not built with `reprise cc`. Build it so, run it "

@@ -7,7 +7,10 @@
 namespace reprise {
 
 /// What `reprise cc` made of a file: nothing, a program that takes no snapshot, or one that does.
-enum class Build { other, own_main, harness };
+/// `reprise go` makes the last two.
+enum class Build { other, own_main, harness, go, go_test };
+inline bool is_go(Build build) { return build == Build::go || build == Build::go_test; }
+
 Build build_of(ByteView program);
 
 /// Throws UsageError, calling the file `name`, unless it is a program that takes a snapshot.

@@ -10,7 +10,9 @@
 #include "base/resources.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "guest_images/contents/archives.h"
 #include "guest_images/toolchain/rust_hooks.h"
+#include "guest_images/toolchain/tokio.h"
 #include "model/words.h"
 #include "protocols/json.h"
 
@@ -63,7 +65,7 @@ CargoRequest study_cargo_arguments(const Words& words) {
         throw UsageError(fmt::format("a guest runs {}; leave --target out", kRustTarget));
       }
     } else if (take_option(words, i, "--message-format")) {
-      throw UsageError("`reprise cargo build` reads cargo's messages; leave --message-format out");
+      throw UsageError("`reprise cargo` reads cargo's messages; leave --message-format out");
     } else if (const auto manifest = take_option(words, i, "--manifest-path")) {
       select("--manifest-path=" + *manifest);
     } else if (const auto package = take_option(words, i, "--package")) {
@@ -102,8 +104,13 @@ Words cargo_environment(const CargoRequest& request, bool is_fuzz_package) {
        {"link_flags", "libreprise_hooks.a", "libreprise_main.a", "libreprise_rust.a"}) {
     runtime.add(read_file(resources / name));
   }
+  ContentKey additions;
+  additions.add(read_file(wrapper));
+  visit_folder(resources / "tokio", [&](const std::string& /*path*/, const FileEntry& entry) {
+    additions.add(entry.contents);
+  });
   Words environment = {"RUSTC_WRAPPER=" + wrapper.string(),
-                       "REPRISE_RUST_WRAPPER=" + ContentKey().add(read_file(wrapper)).hex(),
+                       "REPRISE_RUST_WRAPPER=" + additions.hex(),
                        "REPRISE_RUST_RUNTIME=" + runtime.hex(),
                        "CUSTOM_LIBFUZZER_PATH=" + (resources / "libreprise_empty.a").string(),
                        "CUSTOM_LIBFUZZER_STD_CXX=none"};
@@ -116,13 +123,16 @@ Words cargo_environment(const CargoRequest& request, bool is_fuzz_package) {
 }
 
 /// A profile of our own keeps these builds apart from the project's others.
-Words cargo_command_line(const CargoRequest& request) {
+Words cargo_command_line(const CargoRequest& request, bool builds_tests) {
   // With --target, cargo builds build scripts and macros apart, and they stay plain.
-  Words command = {find_cargo(), "build", std::string("--target=") + kRustTarget,
-                   "--profile=reprise", "--message-format=json-render-diagnostics"};
+  Words command = {find_cargo(), builds_tests ? "test" : "build",
+                   std::string("--target=") + kRustTarget, "--profile=reprise",
+                   "--message-format=json-render-diagnostics"};
   // A panic that aborts cannot be caught, and leaves its stack as it was.
-  for (const std::string& setting : Words{"inherits=" + json_quote(request.base_profile),
-                                          "panic='abort'", "lto=false", "strip='none'"}) {
+  // Tests always unwind, since some are meant to panic.
+  for (const std::string& setting :
+       Words{"inherits=" + json_quote(request.base_profile),
+             builds_tests ? "panic='unwind'" : "panic='abort'", "lto=false", "strip='none'"}) {
     command.push_back("--config=profile.reprise." + setting);
   }
   command.insert(command.end(), request.for_build.begin(), request.for_build.end());
@@ -143,6 +153,7 @@ CommandResult run_with_progress(SpawnOptions options) {
 /// What cargo says that it built.
 struct Artifacts {
   std::vector<fs::path> programs;
+  std::vector<fs::path> tests;  ///< Those of `programs` that run tests.
   std::vector<fs::path> plain_crates;
 };
 
@@ -163,6 +174,10 @@ Artifacts read_artifacts(std::string_view messages, const Words& instrumented) {
     }
     const Json& program = message["executable"];
     if (program.kind == Json::Kind::string) artifacts.programs.emplace_back(program.text);
+    if (message["profile"]["test"].is_true()) artifacts.tests.emplace_back(program.text);
+    if (target["name"].text == "tokio" && program.kind != Json::Kind::string) {
+      check_tokio(message["package_id"].text, message["filenames"].at(0).text);
+    }
   }
   if (!unmatched.empty()) {
     throw UsageError("--instrument names `" + unmatched[0] + "`, and this build has no such crate");
@@ -178,7 +193,7 @@ CargoResult cargo_build(const CargoOptions& options) {
   // As in `cargo fuzz`: the code under test may well come from a registry.
   if (is_fuzz_package && request.instrumented.empty()) request.instrumented = {"all"};
 
-  const SpawnOptions cargo{.command = cargo_command_line(request),
+  const SpawnOptions cargo{.command = cargo_command_line(request, options.builds_tests),
                            .environment = cargo_environment(request, is_fuzz_package),
                            .folder = options.folder};
   const CommandResult done = options.shows_progress ? run_with_progress(cargo) : run_command(cargo);
@@ -190,7 +205,7 @@ CargoResult cargo_build(const CargoOptions& options) {
       remove_foreign_hooks(program, artifacts.plain_crates);
     }
   }
-  return {.programs = artifacts.programs};
+  return {.programs = options.builds_tests ? artifacts.tests : artifacts.programs};
 }
 
 fs::path cargo_build_cached(const BuildRecipe& recipe) {
@@ -198,7 +213,7 @@ fs::path cargo_build_cached(const BuildRecipe& recipe) {
   const std::string name = fs::path(recipe.output).filename();
   // Builds with other flags would overwrite each other's programs.
   ContentKey key;
-  key.add(manifest.native());
+  key.add(manifest.native()).add("tokio's tasks are ordered");
   for (const std::string& flag : recipe.flags) key.add(flag);
   const fs::path target_folder = cache_folder() / "cargo" / key.hex();
   if (!fs::exists(target_folder)) log_info("building {} with cargo", name);

@@ -14,9 +14,10 @@ struct CargoOptions {
   Words arguments;  ///< Those of `cargo build`, and our --instrument.
   fs::path folder;  ///< Ours if empty.
   bool shows_progress = true;
+  bool builds_tests = false;  ///< As `cargo test --no-run`.
 };
 
-/// Runs `cargo build` so that its programs are instrumented for a guest (docs/rust.md). Throws
+/// Runs cargo so that its programs are instrumented for a guest (docs/rust.md). Throws
 /// HostError if there is no cargo, and UsageError for arguments that cannot work.
 CargoResult cargo_build(const CargoOptions& options);
 

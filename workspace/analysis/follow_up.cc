@@ -34,7 +34,7 @@ std::optional<Sanitizer> sanitizer_for(std::string_view kind) {
 std::string doubt_about_build(const Precedent& precedent, OpenBuild& build) {
   const TargetSettings& target = build.session.settings();
   const Bytes& input = precedent.inputs[0].input;
-  if (input.size() > target.max_input_bytes)
+  if (target.takes_input() && input.size() > target.max_input_bytes)
     return fmt::format("this build takes only {} bytes of its input", target.max_input_bytes);
   const std::optional<Sanitizer> sanitizer = sanitizer_for(precedent.finding.kind);
   if (sanitizer && !defines_symbol(build, sanitizer->symbol))

@@ -9,18 +9,20 @@
 #include "base/error.h"
 #include "base/mapping.h"
 #include "base/text.h"
+#include "binary/go_program.h"
 #include "guest_images/image.h"
 #include "report/phrases.h"
 
 namespace reprise {
 namespace {
 
-/// An image may have gigabytes of programs, so this reads only the headers.
+/// An image may have gigabytes of programs, so this reads only the headers, and Go's names.
 bool is_instrumented_file(const fs::path& path) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const Mapping contents(fs::file_size(path), PROT_READ, MAP_PRIVATE, file.get());
   try {
-    return ElfFile(contents.bytes(), path).section(".reprise").has_value();
+    const ElfFile elf(contents.bytes(), path);
+    return elf.section(".reprise") || is_instrumented_go(elf);
   } catch (const UsageError&) {
     return false;
   }

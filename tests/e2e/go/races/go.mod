@@ -1,0 +1,3 @@
+module example.test/races
+
+go 1.26
