@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <utility>
 
 namespace reprise {
 namespace {
@@ -12,10 +13,12 @@ constexpr uint32_t kBlindReaims = 2;
 
 using Arrivals = std::map<uint64_t, int64_t>;
 
-std::vector<Point*> trigger_points(Testcase& testcase) {
+std::vector<Point*> trigger_points(Testcase& testcase, bool with_directed) {
   std::vector<Point*> points;
   points.reserve(testcase.schedule.switches.size() + testcase.faults.size());
-  for (Switch& change : testcase.schedule.switches) points.push_back(&change.at);
+  for (Switch& change : testcase.schedule.switches) {
+    if (with_directed || !change.is_directed()) points.push_back(&change.at);
+  }
   for (Fault& fault : testcase.faults) points.push_back(&fault.at);
   return points;
 }
@@ -28,6 +31,7 @@ class Minimizer {
   Testcase run() && {
     for (Testcase before; before != best_ && hooks_.may_continue();) {
       before = best_;
+      if (best_.schedule.is_directed()) sort_switches();
       remove_items([](Testcase& testcase) -> auto& { return testcase.faults; });
       remove_items([](Testcase& testcase) -> auto& { return testcase.schedule.switches; });
       remove_items([](Testcase& testcase) -> auto& { return testcase.schedule.priorities; });
@@ -61,6 +65,17 @@ class Minimizer {
         start += stride;
       }
     }
+  }
+
+  /// Keeps those that fire, in that order. A switch and the one that undoes it are then neighbours.
+  void sort_switches() {
+    Testcase candidate = best_;
+    const std::vector<Switch> planned = std::exchange(candidate.schedule.switches, {});
+    for (const Event& event : hooks_.run(best_).events) {
+      if (event.kind != REPRISE_EVENT_TRIGGER || event.value >= planned.size()) continue;
+      candidate.schedule.switches.push_back(planned[event.value]);
+    }
+    if (candidate.schedule.switches.size() <= planned.size()) keep(candidate);
   }
 
   void clear_values() {
@@ -98,7 +113,8 @@ class Minimizer {
 
   bool keep_or_reaim(Testcase candidate) {
     if (keep(candidate)) return true;
-    const std::vector<Point*> points = trigger_points(candidate);
+    // A directed switch counts one task's arrivals, which the other switches seldom change.
+    const std::vector<Point*> points = trigger_points(candidate, candidate.input != best_.input);
     if (std::ranges::all_of(points, [](const Point* at) { return at->hit <= 1; })) return false;
     if (candidate.input != best_.input && keep_shifted(candidate)) return true;
     for (Point* at : points) {
@@ -117,7 +133,7 @@ class Minimizer {
     if (!best_arrivals_) best_arrivals_ = undisturbed_arrivals(best_);
     Arrivals arrivals = undisturbed_arrivals(candidate);
     Testcase shifted = candidate;
-    for (Point* at : trigger_points(shifted)) {
+    for (Point* at : trigger_points(shifted, true)) {
       const int64_t lost = (*best_arrivals_)[at->site] - arrivals[at->site];
       at->hit = static_cast<uint32_t>(std::max<int64_t>(at->hit - lost, 1));
     }

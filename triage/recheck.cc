@@ -3,6 +3,7 @@
 #include <set>
 
 #include "fuzzer/corpus/output_folder.h"
+#include "fuzzer/races/director.h"
 #include "fuzzer/schedules/plan_mutator.h"
 #include "triage/fault_identity.h"
 
@@ -73,7 +74,9 @@ class Rechecker {
     const std::vector<std::vector<Point>>& choices = aimed_.choices();
     for (size_t count = 0; count <= choices.size(); ++count) {
       const Testcase prefix = aimed_.testcase(std::vector<size_t>(count));
-      mutators_.emplace_back(prefix, EventMap(build_.executor.run(prefix), attempts_, rng_));
+      const Outcome run = build_.executor.run(prefix);
+      mutators_.emplace_back(prefix, EventMap(run, attempts_, rng_));
+      if (aimed_.best().schedule.is_directed()) director_.observe(prefix, run, rng_);
     }
     for (size_t trigger = 0; trigger < choices.size(); ++trigger) {
       for (size_t pick = 1; pick < choices[trigger].size(); ++pick) {
@@ -97,6 +100,7 @@ class Rechecker {
       }
       return aimed_.testcase(picks);
     }
+    if (director_.has_bases() && rng_.one_in(2)) return director_.next(rng_);
     PlanMutator& mutator = rng_.pick(mutators_);
     if (!aimed_.best().faults.empty() && !build_.settings.faults.empty() && rng_.one_in(2)) {
       return mutator.next_faults(build_.settings, attempts_, rng_);
@@ -120,6 +124,7 @@ class Rechecker {
   const RunnableBuild& build_;
   Rng rng_{1};
   AttemptCounts attempts_;
+  Director director_;
   std::vector<PlanMutator> mutators_;                 ///< From each prefix of the plan.
   std::set<std::pair<size_t, size_t>> single_moves_;  ///< A pick and a trigger.
   std::set<uint64_t> tried_;

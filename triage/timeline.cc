@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "triage/event_places.h"
+#include "triage/fault_site.h"
 
 namespace reprise {
 namespace {
@@ -133,10 +134,13 @@ class TimelineBuilder {
   void add_trigger(size_t index) {
     const Event& event = run_.events[index];
     const auto moments = moments_between(index, index + 1);
-    const std::string where =
-        is_code_site(event.site)
-            ? "in " + code_at(index)
-            : describe_site(event.site) + position(moments.empty() ? nullptr : moments.front());
+    const std::string caller = position(moments.empty() ? nullptr : moments.front());
+    std::string where = describe_site(event.site) + caller;
+    if (is_code_site(event.site)) {
+      // Without inlining, every std::mutex is locked from one line of a library.
+      const bool is_own = !own_frames({frame_at(index)}).empty();
+      where = is_own || caller.empty() ? "in " + code_at(index) : caller.substr(1);
+    }
     timeline_.fired[event.value] = timeline_.stints.back().task + " " + where;
 
     const std::vector<Switch>& switches = testcase_.schedule.switches;

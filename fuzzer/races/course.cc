@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kMostStops = 4096;
 constexpr size_t kMostScrambledTasks = 8;
 constexpr size_t kMostScrambledSwitches = 48;
+constexpr size_t kMostGatheringPoints = 3;
+constexpr uint32_t kMostSweptOptions = 8;
 constexpr size_t kLongestStreak = 64;
 
 /// Keeps a stretch from anywhere in a long list.
@@ -30,6 +32,7 @@ Course::Course(Testcase testcase, std::span<const Event> events, const Conflicts
       continue;
     testcase_.schedule.switches.push_back(planned[events[order].value]);
     fired_at_.push_back(order);
+    paths_.push_back(hash_pair(paths_.back(), events[order].site));
   }
 
   std::vector<Stop> calls;
@@ -39,8 +42,11 @@ Course::Course(Testcase testcase, std::span<const Event> events, const Conflicts
       choices_.push_back(
           {operation.at, operation.order, task.id, 0, events[operation.order].value});
     } else if (conflicts.is_contended(operation)) {
+      const bool is_nested =
+          operation.kind >= REPRISE_EVENT_LOCK && operation.held != Conflicts::kNone;
       (operation.kind == REPRISE_EVENT_SYSCALL ? calls : contended_)
-          .push_back({operation.at, operation.order, task.id, operation.object, task.first_site});
+          .push_back({operation.at, operation.order, task.id, operation.object, task.first_site,
+                      is_nested});
     }
   }
   if (contended_.empty()) contended_ = std::move(calls);
@@ -103,17 +109,50 @@ Testcase Course::scramble(Rng& rng) const {
   return testcase;
 }
 
-Testcase Course::choose_otherwise(Rng& rng) const {
-  const Stop& stop = rng.pick(choices_);
-  const uint32_t count = stop.value >> 32;
-  const uint32_t option = (static_cast<uint32_t>(stop.value) + rng.between(1, count - 1)) % count;
-  Testcase testcase = up_to(stop.order);
-  const size_t streak = rng.one_in(2) ? 1 : kLongestStreak >> rng.below(6);
-  for (uint32_t i = 0; i < streak; ++i) {
-    testcase.schedule.switches.push_back(
-        {{stop.at.site, stop.at.hit + i}, 0, stop.task, 0, option + 1});
+Testcase Course::gather(Rng& rng) const {
+  const bool at_locks = rng.one_in(3) && std::ranges::any_of(contended_, &Stop::is_nested);
+  std::set<Point> points;
+  for (size_t left = at_locks ? 0 : rng.between(1, kMostGatheringPoints); left > 0; --left) {
+    points.insert(rng.pick(contended_).at);
+  }
+  const uint32_t start = rng.one_in(3) ? rng.pick(contended_).order : 0;
+  Testcase testcase = up_to(start);
+  std::vector<Switch>& switches = testcase.schedule.switches;
+  std::set<uint16_t> stopped;
+  for (const Stop& stop : contended_) {
+    if (stop.order < start || switches.size() >= REPRISE_MAX_STEERS) continue;
+    if (at_locks ? stop.is_nested && stopped.insert(stop.task).second : points.contains(stop.at)) {
+      switches.push_back({stop.at, 0, stop.task});
+    }
   }
   return testcase;
+}
+
+Testcase Course::with_streak(const Stop& first, uint32_t option, size_t length) const {
+  Testcase testcase = up_to(first.order);
+  for (uint32_t i = 0; i < length; ++i) {
+    testcase.schedule.switches.push_back(
+        {{first.at.site, first.at.hit + i}, 0, first.task, 0, option + 1});
+  }
+  return testcase;
+}
+
+Testcase Course::choose_otherwise(AttemptCounts& attempts, Rng& rng) const {
+  const Stop& stop = rng.pick(choices_);
+  const uint32_t count = stop.value >> 32;
+  for (uint32_t option = 0; option < count && count <= kMostSweptOptions; ++option) {
+    const uint64_t constant = hash_pair(stop.at.site, option);
+    if (attempts.staleness(constant) != 0) continue;
+    attempts.add(constant);
+    const auto is_alike = [&](const Stop& other) {
+      return other.task == stop.task && other.at.site == stop.at.site;
+    };
+    return with_streak(*std::ranges::find_if(choices_, is_alike), option, kLongestStreak);
+  }
+  const auto taken = static_cast<uint32_t>(stop.value);
+  const uint32_t other = (taken + rng.between(1, count - 1)) % count;
+  if (rng.one_in(2)) return with_streak(stop, other, 1);
+  return with_streak(stop, rng.one_in(2) ? taken : other, kLongestStreak >> rng.below(6));
 }
 
 }  // namespace reprise

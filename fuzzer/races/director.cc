@@ -1,14 +1,20 @@
 #include "fuzzer/races/director.h"
 
 #include <algorithm>
+#include <unordered_set>
+
+#include "fuzzer/corpus/output_folder.h"
 
 namespace reprise {
 namespace {
 
 constexpr size_t kMostBases = 128;
 constexpr size_t kBasesCompared = 12;
-/// The first turns go to the best reversals, and then every third is a scramble.
-constexpr uint64_t kTurnsPerScramble = 3;
+
+enum class Move { reverse, scramble, gather };
+/// Each finds in a few runs some bugs for which the others need hundreds, so they take turns.
+constexpr Move kMoves[] = {Move::reverse,  Move::scramble, Move::reverse,
+                           Move::scramble, Move::reverse,  Move::gather};
 
 }  // namespace
 
@@ -26,6 +32,8 @@ std::optional<uint32_t> Director::handicap_of(const Conflicts& conflicts, const 
     has_new_code |= see(hash_pair(0, feature / 8));
     has_new_sequence |= see(hash_pair(1, feature));
   }
+  std::unordered_set<uint64_t> sightings;
+  uint64_t sum = 0;
   std::vector<uint64_t> previous(conflicts.causality().task_count());
   for (const Conflicts::Operation& operation : conflicts.operations()) {
     const bool is_choice = operation.kind == REPRISE_EVENT_CHOICE;
@@ -33,11 +41,13 @@ std::optional<uint32_t> Director::handicap_of(const Conflicts& conflicts, const 
     const uint64_t sighting = sighting_of(
         operation.at.site, is_choice ? outcome.events[operation.order].value : operation.source);
     has_new_sighting |= see(sighting);
+    if (sightings.insert(sighting).second) sum += sighting;
     has_new_sequence |= see(hash_pair(sighting, std::exchange(previous[operation.task], sighting)));
   }
+  const bool is_new_set = see(sum);
   if (has_new_code) return 0;
-  if (has_new_sighting) return 1;
-  return has_new_sequence ? std::optional(2) : std::nullopt;
+  if (has_new_sighting) return 2;
+  return has_new_sequence || is_new_set ? std::optional(4) : std::nullopt;
 }
 
 bool Director::observe(const Testcase& testcase, const Outcome& outcome, Rng& rng) {
@@ -56,9 +66,13 @@ bool Director::observe(const Testcase& testcase, const Outcome& outcome, Rng& rn
 }
 
 uint32_t Director::rank_of(const Base& base, const Reversal& reversal) const {
-  return reversal.rank + base.wear() + seen_[reversal.sighting % seen_.size()] +
-         2 * attempts_.staleness(reversal.action) + attempts_.staleness(reversal.pair) +
-         std::bit_width(base.course.switches_before(reversal.order));
+  const Course& course = base.course;
+  const size_t depth = course.switches_before(reversal.order);
+  // One that leaves before the last switch gives up what was new about the base.
+  const bool drops_switches = depth < course.switches_before(UINT32_MAX);
+  return reversal.rank + base.wear() + std::bit_width(depth) + 2 * drops_switches +
+         seen_[reversal.sighting % seen_.size()] + attempts_.staleness(reversal.action) +
+         2 * attempts_.staleness(hash_pair(reversal.action, course.path_to(reversal.order)));
 }
 
 std::optional<Testcase> Director::reverse_best_pair(Rng& rng) {
@@ -75,19 +89,18 @@ std::optional<Testcase> Director::reverse_best_pair(Rng& rng) {
   }
   if (best_base == nullptr) return std::nullopt;
 
-  ++best_base->uses;
   Reversal& reversal = best_base->reversals[best_index];
-  attempts_.add(reversal.action);
-  attempts_.add(reversal.pair);
   Testcase testcase = best_base->course.up_to(reversal.order);
   std::vector<Switch>& switches = testcase.schedule.switches;
   switches.insert(switches.end(), reversal.switches.begin(), reversal.switches.end());
-  // It is tried again later, then with the switch back.
-  if (reversal.back) {
-    reversal.switches.push_back(*std::exchange(reversal.back, std::nullopt));
+  if (tried_.insert(hash_testcase(testcase))) {
+    ++best_base->uses;
+    attempts_.add(reversal.action);
+    attempts_.add(hash_pair(reversal.action, best_base->course.path_to(reversal.order)));
   } else {
-    best_base->reversals.erase(best_base->reversals.begin() + best_index);
+    --turns_;  // The caller drops it, and the turn is not over.
   }
+  best_base->reversals.erase(best_base->reversals.begin() + best_index);
   return testcase;
 }
 
@@ -102,13 +115,14 @@ Testcase Director::next(Rng& rng) {
   const Course& course = base.course;
   if (course.has_choices() && (!course.has_contention() || rng.one_in(4))) {
     ++base.uses;
-    return course.choose_otherwise(rng);
+    return course.choose_otherwise(attempts_, rng);
   }
-  if (++turns_ % kTurnsPerScramble != 0) {
+  const Move move = kMoves[turns_++ % std::size(kMoves)];
+  if (move == Move::reverse) {
     if (std::optional<Testcase> testcase = reverse_best_pair(rng)) return std::move(*testcase);
   }
   ++base.uses;
-  return course.scramble(rng);
+  return move == Move::gather ? course.gather(rng) : course.scramble(rng);
 }
 
 }  // namespace reprise

@@ -7,15 +7,14 @@ namespace reprise {
 
 /// Searches the orders of tasks with directed switches.
 ///
-/// A run becomes a *base* if some read in it saw a write that it had not seen before, or if it
-/// reached new code. Most new test cases repeat a base up to one operation, hold that task there,
-/// and run the task whose conflicting operation came later. So one pair is reversed at a time, and
-/// a bug that needs three is reached over three bases. Which pair goes next depends on its shape,
-/// on whether it promises a new sighting, and on how often its like was tried: of a hundred threads
-/// that run the same code, one stands for all at first.
+/// A run becomes a *base* if it reached new code, or if its reads saw writes that they had not seen
+/// before, singly or in that combination. Half of the new test cases repeat a base up to one
+/// operation, hold that task there, and run the task whose conflicting operation came later. So one
+/// pair is reversed at a time, and a bug that needs three is reached over three bases. Which pair
+/// goes next depends on its shape, on whether it promises a new sighting, and on how often its like
+/// was tried: of a hundred threads that run the same code, one stands for all at first.
 ///
-/// The other test cases scramble many operations at once, which is what finds bugs in lock-free
-/// code, or take other options at choices.
+/// The others leave a base at random, with many switches at once: see Course.
 class Director {
  public:
   /// The run's events must have been logged by task. Returns whether it became a base.
@@ -44,6 +43,7 @@ class Director {
   std::vector<Base> bases_;
   std::vector<bool> seen_ = std::vector<bool>(1 << 22);
   AttemptCounts attempts_;
+  RecentSet tried_;
   uint64_t turns_ = 0;
 };
 

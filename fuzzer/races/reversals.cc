@@ -30,15 +30,32 @@ class ReversalMaker {
   Reversal outline() const {
     const Operation* begun = work_under_way();
     const uint64_t place = hash_pair(hold_.at.site, begun != nullptr ? begun->at.site : 0);
+    const uint32_t rank_of_split = begun == nullptr ? 3 : begun->object != first_.object;
     return {.order = hold_.order,
-            .rank = (begun != nullptr ? 0 : 2) + rank_of_pair(),
+            .rank = rank_of_split + rank_of_pair(),
             .action = hash_pair(place, conflicts_.causality().task(second_.task).first_site),
-            .pair = hash_pair(first_.at.site, second_.at.site),
             .sighting = first_.writes() ? sighting_of(second_.at.site, first_.source)
                                         : sighting_of(first_.at.site, second_.at.site)};
   }
 
-  void add_switches(Reversal& reversal) const {
+  /// The same with a switch back, if the other task would go on to do more that the first can see.
+  std::optional<Reversal> outline_with_return(Reversal reversal) const {
+    const Operation* free = first_free_after_second();
+    if (free == nullptr) return std::nullopt;
+    const auto undoes = [&](const Operation& later) {
+      return later.object == second_.object && later.writes() && second_.writes() &&
+             !reprise_is_sync(later.kind);
+    };
+    const auto concerns = [&](const Operation& later) {
+      return conflicts_.concerns(later, hold_.task);
+    };
+    if (find_from(*free, concerns) == nullptr) return std::nullopt;
+    if (find_from(*free, undoes) == nullptr) reversal.rank += 2;
+    reversal.action = hash_pair(reversal.action, free->at.site);
+    return reversal;
+  }
+
+  void add_switches(Reversal& reversal, bool returns) const {
     const uint16_t held = id_of(hold_.task);
     std::vector<uint32_t> tasks =
         conflicts_.causality().enablers(second_.task, hold_.task, hold_.order, second_.order);
@@ -49,8 +66,8 @@ class ReversalMaker {
       reversal.switches.back().delay_us =
           std::min<uint64_t>(pair_.sleep_ns / 1000 + kOversleepUs, kMaxDelayUs);
     }
-    if (const Operation* after = first_free_after_second()) {
-      reversal.back = Switch{after->at, 0, id_of(second_.task), held};
+    if (returns) {
+      reversal.switches.push_back({first_free_after_second()->at, 0, id_of(second_.task), held});
     }
   }
 
@@ -81,19 +98,30 @@ class ReversalMaker {
     // A pair that changes what a read sees matters more than one that may.
     if (first_.writes() && second_.writes()) ++rank;
     if (first_.at.site == second_.at.site) ++rank;
+    // Whoever took a lock there has thought about other tasks.
+    if (hold_.kind >= REPRISE_EVENT_LOCK) ++rank;
     if (pair_.follows_exit) rank += 2;
     if (pair_.sleep_ns / 1000 > kMaxDelayUs) rank += 4;
     return rank;
   }
 
-  const Operation* first_free_after_second() const {
-    uint32_t index = second_.next;
-    for (size_t i = 0; i < kOperationsLookedAt && index != Conflicts::kNone; ++i) {
-      const Operation& later = operations_[index];
-      if (later.held == Conflicts::kNone && later.kind != REPRISE_EVENT_CHOICE) return &later;
-      index = later.next;
+  /// Among `start` and the next few operations of its task.
+  template <typename Predicate>
+  const Operation* find_from(const Operation& start, Predicate is_wanted) const {
+    const Operation* operation = &start;
+    for (size_t i = 0; i < kOperationsLookedAt; ++i) {
+      if (is_wanted(*operation)) return operation;
+      if (operation->next == Conflicts::kNone) break;
+      operation = &operations_[operation->next];
     }
     return nullptr;
+  }
+
+  const Operation* first_free_after_second() const {
+    return find_from(second_, [&](const Operation& later) {
+      return &later != &second_ && later.held == Conflicts::kNone &&
+             later.kind != REPRISE_EVENT_CHOICE;
+    });
   }
 
   const Conflicts& conflicts_;
@@ -108,21 +136,31 @@ class ReversalMaker {
 
 std::vector<Reversal> find_reversals(const Conflicts& conflicts, const AttemptCounts& attempts,
                                      Rng& rng) {
-  std::vector<std::pair<const Conflicts::Pair*, Reversal>> outlines;
+  struct Outline {
+    const Conflicts::Pair* pair;
+    bool returns;
+    Reversal reversal;
+  };
+  std::vector<Outline> outlines;
   IndexRanking ranking;
+  const auto add = [&](const Conflicts::Pair& pair, bool returns, const Reversal& reversal) {
+    ranking.add(outlines.size(), reversal.rank + 2 * attempts.staleness(reversal.action), rng);
+    outlines.push_back({&pair, returns, reversal});
+  };
   for (const std::vector<Conflicts::Pair>& instances : conflicts.pairs()) {
     for (const Conflicts::Pair& pair : instances) {
-      Reversal reversal = ReversalMaker(conflicts, pair).outline();
+      const ReversalMaker maker(conflicts, pair);
+      Reversal plain = maker.outline();
       // At the first instance, the least has happened that could make up for the reversal.
-      if (&pair != &instances.front()) reversal.rank += 2;
-      ranking.add(outlines.size(), reversal.rank + 2 * attempts.staleness(reversal.action), rng);
-      outlines.emplace_back(&pair, std::move(reversal));
+      if (&pair != &instances.front()) plain.rank += 2;
+      add(pair, false, plain);
+      if (const auto returning = maker.outline_with_return(plain)) add(pair, true, *returning);
     }
   }
   std::vector<Reversal> reversals;
   for (const uint32_t index : ranking.best(kMostReversals)) {
-    auto& [pair, reversal] = outlines[index];
-    ReversalMaker(conflicts, *pair).add_switches(reversal);
+    auto& [pair, returns, reversal] = outlines[index];
+    ReversalMaker(conflicts, *pair).add_switches(reversal, returns);
     reversals.push_back(std::move(reversal));
   }
   return reversals;

@@ -7,14 +7,12 @@ namespace reprise {
 /// One way to make a run's later operation overtake an earlier one.
 struct Reversal {
   uint32_t order = 0;  ///< Of the event at which the run begins to differ.
-  /// They hold the first task, and name the other and those that it waits for.
+  /// They hold the first task, and name the other and those that it waits for. One more may
+  /// return to the first task as soon as it has been overtaken.
   std::vector<Switch> switches;
-  /// Returns to the first task as soon as the other has overtaken it.
-  std::optional<Switch> back;
 
   uint32_t rank = 0;      ///< How unlikely it is to matter, by its shape alone.
   uint64_t action = 0;    ///< Equal for those that stop the same code in favour of the same code.
-  uint64_t pair = 0;      ///< Equal for those that reverse the same two sites.
   uint64_t sighting = 0;  ///< What it is to bring about.
 };
 

@@ -6,8 +6,8 @@
 namespace reprise {
 namespace {
 
-/// A test gives three runs in four to this stage, and all of the first few.
-constexpr uint64_t kDirectedPerOtherRun = 3;
+/// A test gives most runs to this stage, or half if there are faults, and all of the first few.
+constexpr uint64_t kDirectedPerOtherRun = 5;
 constexpr uint64_t kFirstDirectedRuns = 32;
 constexpr size_t kRepeatsToGiveUp = 32;
 
@@ -24,8 +24,8 @@ class DirectStage : public Stage {
 
   /// A test has nothing but its plan, so it starts with rounds of one run, each aimed by the last.
   bool open_round(Round& round, double /*merit*/) override {
-    if (!is_test() || !is_able() ||
-        own_runs_ >= kFirstDirectedRuns + kDirectedPerOtherRun * other_runs_) {
+    const uint64_t ratio = search_.options.target.faults.empty() ? kDirectedPerOtherRun : 1;
+    if (!is_test() || !is_able() || own_runs_ >= kFirstDirectedRuns + ratio * other_runs_) {
       return false;
     }
     return offer_some(round, std::clamp<size_t>(search_.runs / 32, 1, search_.round_size()));

@@ -155,7 +155,26 @@ TEST(DirectedPuzzles, OldMonitorGetsNoDirectedSwitch) {
   for (const Testcase& failure : failures) EXPECT_FALSE(failure.schedule.is_directed());
 }
 
-TEST(DirectedPuzzles, ReversalsBuildOnEachOther) { expect_solved(three_switches, 20'000, kAsTest); }
+TEST(DirectedPuzzles, ReversalsBuildOnEachOther) { expect_solved(three_switches, 2'000, kAsTest); }
+
+TEST(DirectedPuzzles, RingOfTwentyLocks) {
+  expect_solved(
+      [](PuzzleRun& run) {
+        std::array<int, 20> locks{};
+        std::vector<std::function<void()>> tasks;
+        tasks.reserve(locks.size());
+        for (size_t i = 0; i < locks.size(); ++i) {
+          tasks.emplace_back([&, i] {
+            run.lock(locks[i]);
+            run.lock(locks[(i + 1) % locks.size()]);
+            run.unlock(locks[(i + 1) % locks.size()]);
+            run.unlock(locks[i]);
+          });
+        }
+        run.run_tasks(tasks);
+      },
+      300, kAsTest);
+}
 
 void save_in_two_steps(PuzzleRun& run) {
   int stage = 0, books = 0, total = 0;
