@@ -8,8 +8,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "triage/fault_site.h"
+#include "triage/gtest_report.h"
 #include "triage/kernel_report.h"
 #include "triage/language_report.h"
+#include "triage/race_report.h"
 #include "triage/sanitizer_report.h"
 #include "triage/smashed_stack.h"
 #include "triage/stuck_fibers.h"
@@ -162,7 +164,7 @@ class Diagnoser {
   }
 
   void classify_abort() {
-    if (adopt_sanitizer_report() || adopt_rust_panic()) return;
+    if (adopt_data_race() || adopt_sanitizer_report() || adopt_rust_panic()) return;
     if (std::optional<PrintedReport> reason = find_abort_reason(outcome_.output)) {
       // Compilers merge the calls that report failed assertions, and their lines with them.
       if (reason->kind == "assertion-failure") {
@@ -180,7 +182,7 @@ class Diagnoser {
   void classify_exit() {
     result_.kind = "exit";
     result_.detail = fmt::format("exit code {}", outcome_.code);
-    if (adopt_sanitizer_report()) return;
+    if (adopt_data_race() || adopt_sanitizer_report() || adopt_gtest_failure()) return;
     if (outcome_.code == kRustPanicExitCode && adopt_rust_panic()) return;
     if (std::optional<PrintedReport> report = find_traceback(outcome_.output)) {
       adopt(std::move(*report));
@@ -237,6 +239,34 @@ class Diagnoser {
     adopt(std::move(*report));
     if (result_.kind == "stack-overflow") identify_by_function();
     detail_in_summary_ = false;
+    return true;
+  }
+
+  /// By its two places, whichever came first.
+  bool adopt_data_race() {
+    const auto accesses = find_data_race(outcome_.output, symbolizer_);
+    if (!accesses) return false;
+    const uint32_t pid = outcome_.tasks.empty() ? 0 : outcome_.tasks[0].pid;
+    result_.kind = "data-race";
+    result_.detail = fmt::format("{}, {}", (*accesses)[0].description, (*accesses)[1].description);
+    detail_in_summary_ = false;
+    result_.tasks.clear();
+    std::set<std::string> places;
+    for (const auto& [description, stack] : *accesses) {
+      result_.tasks.push_back({pid, pid, description, without_runtime_frames(stack)});
+      places.insert(site_key(result_.tasks.back().stack));
+    }
+    result_.stack = result_.tasks[0].stack;
+    places.erase("");
+    place_ = join({places.begin(), places.end()}, " and ");
+    return true;
+  }
+
+  bool adopt_gtest_failure() {
+    std::optional<PrintedReport> report = find_gtest_failure(outcome_.output);
+    if (!report) return false;
+    if (report->stack[0].line == 0) place_ = report->stack[0].function;
+    adopt(std::move(*report));
     return true;
   }
 

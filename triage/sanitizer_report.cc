@@ -66,15 +66,6 @@ Stack printed_frames(std::string_view line, Symbolizer& symbolizer) {
   return module ? module->frames_at(address) : Stack{{.module = path, .address = address}};
 }
 
-Stack first_printed_stack(std::string_view report, Symbolizer& symbolizer) {
-  Stack stack;
-  for (const std::string_view line : split_lines(report)) {
-    if (!stack.empty() && !trimmed(line).starts_with("#")) break;
-    for (Frame& frame : printed_frames(line, symbolizer)) stack.push_back(std::move(frame));
-  }
-  return stack;
-}
-
 /// From the last "ERROR: SomeSanitizer: " or "WARNING: SomeSanitizer: " on.
 std::string_view last_memory_report(std::string_view output) {
   std::string_view last;
@@ -88,6 +79,15 @@ std::string_view last_memory_report(std::string_view output) {
 }
 
 }  // namespace
+
+Stack first_printed_stack(std::string_view report, Symbolizer& symbolizer) {
+  Stack stack;
+  for (const std::string_view line : split_lines(report)) {
+    if (!stack.empty() && !trimmed(line).starts_with("#")) break;
+    for (Frame& frame : printed_frames(line, symbolizer)) stack.push_back(std::move(frame));
+  }
+  return stack;
+}
 
 std::optional<PrintedReport> find_sanitizer_report(std::string_view output,
                                                    Symbolizer& symbolizer) {

@@ -162,6 +162,7 @@ class PlanWriter {
     environment.insert({{"PATH", kDefaultPath},
                         {"HOME", account.home},
                         {"GOMAXPROCS", "1"},
+                        {"GORACE", "halt_on_error=1"},
                         {"PYTHONUNBUFFERED", "1"}});
     // The last mention of an option wins, so the manifest's come last.
     const bool is_harness = &process == &manifest_.harness && manifest_.input_json.empty();

@@ -54,6 +54,28 @@ def test_fibers_obey_the_plan(reprise, build, tmp_path):
     assert "/task 19]" in timeline
 
 
+def test_a_data_race_is_one_finding_with_both_stacks(reprise, build, tmp_path):
+    program = build("tickets", "reprise", "-fsanitize=thread", "-DCLERKS=2")
+    reprise(
+        "test", "-o", tmp_path, "--runs", 20, "--seed", 1, "--", program, "unlocked", expect=FOUND
+    )
+    [finding] = (tmp_path / "findings").iterdir()
+    assert facts(finding)["kind"] == "data-race"
+    assert {task["stack"][0]["function"] for task in facts(finding)["tasks"]} == {
+        "clerk",
+        "auditor",
+    }
+
+
+@LONG
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
+def test_a_race_that_a_lock_hides_in_the_plain_order(reprise, build, tmp_path, compiler):
+    program = build("tickets", compiler, "-fsanitize=thread", "-DCLERKS=2")
+    finding = find(reprise, tmp_path, program, "late-read")
+    assert facts(finding)["kind"] == "data-race"
+    assert facts(finding)["schedule"] != {"switches": [], "priorities": []}
+
+
 @LONG
 def test_a_streak_of_choices_is_found(reprise, build, tmp_path):
     finding = find(reprise, tmp_path, build("fibers", "gcc"), "streak")

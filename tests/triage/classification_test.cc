@@ -46,6 +46,8 @@ constexpr RecordedReport kExpectedRatings[] = {
     {"rust-allocation", "out-of-memory memory P2 CWE-770"},
     {"go-index", "go-panic crash P1 CWE-129", "main.main at panics.go:16"},
     {"go-nil", "go-panic crash P1 CWE-476", "main.(*account).deposit at panics.go:9"},
+    {"go-race", "data-race crash P1 CWE-362",
+     "main.main at race.go:13 and main.record at race.go:6"},
     {"go-divide", "go-panic crash P1 CWE-369", "main.main at panics.go:20"},
     {"go-deadlock", "go-panic hang P2 CWE-833", "main.main at panics.go:22"},
     {"go-custom", "go-panic crash P1 CWE-248", "main.main at panics.go:24"},

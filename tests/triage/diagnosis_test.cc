@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/triage/failing_runs.h"
@@ -53,6 +54,35 @@ TEST(Diagnosis, AStackOverflowIsOneFaultWhereverItStrikes) {
   };
   EXPECT_EQ(overflow(200, true).kind, "stack-overflow");
   EXPECT_EQ(overflow(200, true).signature, overflow(300, false).signature);
+}
+
+TEST(Diagnosis, ADataRaceIsItsTwoPlacesInEitherOrder) {
+  const auto race = [](std::string_view later, std::string_view earlier) {
+    const std::string report = fmt::format(
+        "WARNING: DATA RACE\nWrite at 0xc0 by goroutine 7:\n  main.{0}()\n      /{0}.go:6 +0x30\n\n"
+        "Previous read at 0xc0 by main goroutine:\n  main.{1}()\n      /{1}.go:6 +0xa5\n\n",
+        later, earlier);
+    return diagnosed(
+        {.verdict = Verdict::crash, .cause = Cause::exit, .code = 66, .output = report});
+  };
+  EXPECT_EQ(race("a", "b").signature, race("b", "a").signature);
+  EXPECT_NE(race("a", "b").signature, race("a", "c").signature);
+  const Diagnosis diagnosis = race("a", "b");
+  ASSERT_EQ(diagnosis.tasks.size(), 2);
+  EXPECT_EQ(diagnosis.tasks[1].name, "previous read by main goroutine");
+  EXPECT_EQ(diagnosis.tasks[1].stack.at(0).function, "main.b");
+}
+
+TEST(Diagnosis, AGoogleTestFailureIsItsFirstCheck) {
+  const std::string output =
+      "[ RUN      ] Queue.Fills\n[       OK ] Queue.Fills (0 ms)\n[ RUN      ] Queue.Drains\n"
+      "/src/queue_test.cc:31: Failure\nValue of: empty()\n  Actual: false\n"
+      "/src/queue_test.cc:32: Failure\nlater\n[  FAILED  ] Queue.Drains (1 ms)\n"
+      "[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Queue.Drains\n";
+  EXPECT_EQ(
+      diagnosed({.verdict = Verdict::crash, .cause = Cause::exit, .code = 1, .output = output})
+          .summary,
+      "test-failure in Queue.Drains at queue_test.cc:31: Value of: empty() Actual: false");
 }
 
 TEST(Diagnosis, ADeadlockIsTheSetOfPlacesInItsCycle) {

@@ -2,7 +2,8 @@
  *
  * With "relock", a clerk drops the lock between the two entries of a sale, and the books are wrong
  * if the auditor comes just then, during the first sale. With "correct" it keeps the lock. With
- * "unlocked", the auditor takes none. */
+ * "unlocked", the auditor takes none. With "late-read", it reads after it has dropped the lock,
+ * which is a data race only if a clerk has yet to sell. */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -43,11 +44,13 @@ static void* auditor(void* unused) {
   pthread_mutex_lock(&books);
   const bool is_wrong = tickets_sold > 0 && fares_taken == 0;
   pthread_mutex_unlock(&books);
+  if (mode_is("late-read")) return fares_taken < 0 ? &books : unused;
   return is_wrong ? &books : unused;
 }
 
 int main(int count, char** words) {
   mode = words[count - 1];
+  is_open = mode_is("late-read");
   pthread_t threads[kClerks + 1];
   for (int i = 0; i <= kClerks; ++i) {
     pthread_create(&threads[i], NULL, i < kClerks ? clerk : auditor, NULL);

@@ -18,11 +18,12 @@ clang-19 -w -fsanitize=leak faults.c -o lsan
 clang-19 -w -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all faults.c -o ubsan
 rustc -C overflow-checks=on panics.rs -o rust
 CGO_ENABLED=0 go build -trimpath -o go panics.go
+go build -race -trimpath -o race race.go
 echo 'obj-m := faulty.o' >Kbuild
 make -s -C "$headers" M="$work" KCFLAGS="-ffile-prefix-map=$work/=" faulty.ko
 cat >target.toml <<'END'
 [image]
-files = { launcher = "/bin/launcher", asan = "/bin/asan", lsan = "/bin/lsan", ubsan = "/bin/ubsan", rust = "/bin/rust", go = "/bin/go", "faulty.ko" = "/faulty.ko" }
+files = { launcher = "/bin/launcher", asan = "/bin/asan", lsan = "/bin/lsan", ubsan = "/bin/ubsan", rust = "/bin/rust", go = "/bin/go", race = "/bin/race", "faulty.ko" = "/faulty.ko" }
 [harness]
 command = ["/bin/launcher"]
 END
@@ -39,6 +40,7 @@ ask lsan '/bin/lsan ' leak
 ask ubsan '/bin/ubsan ' overflow divide shift index null misaligned float-cast
 ask rust '/bin/rust ' index overflow unwrap assert recursion allocation
 ask go '/bin/go ' index nil divide deadlock custom
+ask go '/bin/race ' race
 ask kernel '/faulty.ko fault=' null wild divide bug panic
 
 "$reprise" run . inputs/* --json >runs || (($? == 77))
