@@ -35,6 +35,7 @@ void check_fuzz_arguments(const FuzzRequest& arguments) {
 }
 
 int run_fuzz(FuzzRequest arguments) {
+  if (!arguments.faults.empty()) arguments.target_flags += ",-faults=" + arguments.faults;
   if (!arguments.target_flags.empty() && looks_like_snapshot(arguments.target)) {
     throw UsageError(arguments.target_flags.substr(1) + " cannot change a snapshot");
   }
@@ -77,6 +78,8 @@ Command fuzz_command() {
                     {"--seed", &arguments->random_seed,
                      "Seed the search, to repeat it (default: random)"},
                     {"--until-finding", &limits.until_finding, "Stop at the first run that fails"},
+                    {"--faults", &arguments->faults,
+                     "The faults to inject, as in fail_write,jump_clock"},
                     {"--no-feedback", &arguments->no_feedback,
                      "Count coverage but do not steer by it: a baseline"},
                     {"--value-profile", &arguments->value_profile,

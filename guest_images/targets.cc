@@ -122,9 +122,14 @@ std::vector<BundledTarget> bundled_targets() {
 Manifest find_target(const std::string& written) {
   if (!is_present(written)) {
     const std::string_view flag = text_after(text_from_last(written, ",-"), ",-");
-    if (const std::string_view name = text_before(flag, "="); is_libfuzzer_target_option(name)) {
+    const std::string_view name = text_before(flag, "=");
+    if (name == "faults" || is_libfuzzer_target_option(name)) {
       Manifest manifest = find_target(written.substr(0, written.rfind(",-")));
-      apply_libfuzzer_option(name, text_after(flag, "="), manifest);
+      if (name == "faults") {
+        set_faults(text_after(flag, "="), manifest);
+      } else {
+        apply_libfuzzer_option(name, text_after(flag, "="), manifest);
+      }
       return manifest;
     }
     if (std::optional<Manifest> manifest = manifest_for_command_line(written)) return *manifest;

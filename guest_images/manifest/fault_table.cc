@@ -1,9 +1,18 @@
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "guest_images/manifest/tables.h"
 
 namespace reprise {
 namespace {
+
+std::string unknown_fault_text(const std::string& name) {
+  Words names;
+  for (int known = REPRISE_KILL; known < REPRISE_ACTION_COUNT; ++known) {
+    names.emplace_back(fault_name(static_cast<FaultKind>(known)));
+  }
+  return fmt::format("the unknown fault `{}`; {}", name, suggestion_for(name, names));
+}
 
 std::vector<FaultKind> read_fault_kinds(const TomlTable& table) {
   std::vector<FaultKind> kinds;
@@ -12,12 +21,7 @@ std::vector<FaultKind> read_fault_kinds(const TomlTable& table) {
       kinds.push_back(*kind);
       continue;
     }
-    Words names;
-    for (int known = REPRISE_KILL; known < REPRISE_ACTION_COUNT; ++known) {
-      names.emplace_back(fault_name(static_cast<FaultKind>(known)));
-    }
-    table.reject("kinds",
-                 fmt::format("has the unknown fault `{}`; {}", name, suggestion_for(name, names)));
+    table.reject("kinds", "has " + unknown_fault_text(name));
   }
   return kinds;
 }
@@ -69,6 +73,27 @@ void read_faults(const TomlTable& top, Manifest& manifest) {
     }
   }
   if (!settings.faults.empty()) choose_fault_processes(table, manifest);
+}
+
+void set_faults(std::string_view names, Manifest& manifest) {
+  std::vector<FaultKind>& kinds = manifest.settings.faults;
+  const bool has_victims = !kinds.empty();
+  kinds.clear();
+  for (const std::string& name : split(names, ",")) {
+    const std::optional<FaultKind> kind = fault_named(name);
+    if (!kind) throw UsageError("--faults has " + unknown_fault_text(name));
+    if (const std::string_view lack = lacking_for(*kind, manifest); !lack.empty()) {
+      throw UsageError(
+          fmt::format("--faults has `{}`, which needs a manifest with {}", name, lack));
+    }
+    kinds.push_back(*kind);
+  }
+  if (has_victims) return;
+  manifest.harness.suffers_faults = true;
+  for (ProcessRecipe& service : manifest.services) {
+    service.suffers_faults = !service.command.empty();
+    if (service.suffers_faults) manifest.harness.suffers_faults = false;
+  }
 }
 
 }  // namespace reprise

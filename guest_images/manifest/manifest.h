@@ -95,6 +95,9 @@ struct Manifest {
 Manifest read_manifest(const fs::path& file, std::string variant = "",
                        const fs::path& program_folder = {});
 
+/// Has the faults of a list with commas take the place of the manifest's. Throws UsageError.
+void set_faults(std::string_view names, Manifest& manifest);
+
 /// The environment variable in which a harness finds the operations that `without` names.
 inline constexpr char kWithoutVariable[] = "REPRISE_WITHOUT";
 

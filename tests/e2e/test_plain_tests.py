@@ -55,3 +55,19 @@ def test_a_leak_under_asan_is_found_at_the_exit(reprise, compile_harness, tmp_pa
     program = compile_harness(source, "-fsanitize=address")
     reprise("test", "-o", tmp_path, "--runs", 1, "--", program, expect=77)
     assert [path.name.split("-")[0] for path in (tmp_path / "findings").iterdir()] == ["memory"]
+
+
+@LONG
+def test_a_googletest_failure_names_its_check(reprise, tmp_path):
+    program = tmp_path / "cache_test"
+    source = SOURCE.with_name("cache_test.cc")
+    reprise("c++", "-O1", source, "-lgtest", "-lgtest_main", "-o", program)
+    reprise("test", "-o", tmp_path / "out", "--runs", 40, "--seed", 1, "--", program, expect=77)
+    [finding] = (tmp_path / "out/findings").iterdir()
+    summary = json.loads((finding / "finding.json").read_text())["summary"]
+    assert summary.startswith("test-failure in Cache.FillsOnce at cache_test.cc:")
+
+
+def test_an_unknown_fault_is_refused(reprise, flaky, tmp_path):
+    refusal = reprise("test", "-o", tmp_path, "--faults", "fail_wirte", "--", flaky, expect=2)
+    assert "fail_write" in refusal.stderr
