@@ -7,6 +7,7 @@ namespace reprise {
 // NAME_command() is defined in cli/NAME_command.cc and listed in cli/main.cc.
 Command replay_command();
 Command minimize_command();
+Command explain_command();
 Command export_command();
 Command analyze_command();
 Command regress_command();

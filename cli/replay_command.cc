@@ -8,6 +8,8 @@ namespace reprise {
 namespace {
 
 int run_replay(const ReplayRequest& arguments) {
+  if (!arguments.exec.empty() || !arguments.at.empty())
+    return run_in_guest(arguments, print_output);
   bool is_first = true;
   return replay_finding(arguments,
                         [&](const Testcase& testcase, const Outcome& run, Symbolizer& symbolizer) {
@@ -33,6 +35,8 @@ Command replay_command() {
        {"--instructions", &arguments->instructions,
         "Have --trace list instructions, at most this many"},
        {"--gdb", &arguments->gdb, "Wait for gdb on HOST:PORT, or on loopback with :PORT or PORT"},
+       {"--exec", &arguments->exec, "Run this shell command in the guest, and exit with its code"},
+       {"--at", &arguments->at, "The virtual time for --exec: 1.5ms, 2s, or end (the default)"},
        accel_argument(arguments->accel)},
       [arguments] { return run_replay(*arguments); }};
 }

@@ -186,6 +186,18 @@ std::vector<std::string> Engine::check_reset(const Testcase& testcase, Omission 
   return {differences.begin(), differences.end()};
 }
 
+ErrandResult Engine::run_errand(const Testcase& testcase, uint64_t at_ns,
+                                const std::string& order) {
+  proto::EngineRequest::Errand& errand = *link_->new_request().mutable_errand();
+  encode(testcase, *errand.mutable_testcase());
+  errand.set_at_ns(at_ns);
+  errand.set_order(order);
+  const proto::ErrandResult& result = link_->call().errand();
+  return {result.has_begun(),
+          result.has_ended() ? std::optional<int>(result.exit_code()) : std::nullopt,
+          result.output()};
+}
+
 RunCosts Engine::costs() {
   link_->new_request().set_costs(true);
   return array_from<RunCosts>(bytes_of(link_->call().costs())).at(0);

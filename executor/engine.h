@@ -14,6 +14,12 @@
 
 namespace reprise {
 
+struct ErrandResult {
+  bool has_begun = false;
+  std::optional<int> exit_code;  ///< Nothing if it ran into a limit.
+  std::string output;
+};
+
 /// One VM, on this host's KVM or in an emulated host. Callers see no difference but the speed.
 /// Create, use and destroy it on one thread.
 class Engine : public Executor {
@@ -33,6 +39,9 @@ class Engine : public Executor {
 
   /// Runs `testcase`, resets, and lists all that then differs from the snapshot.
   std::vector<std::string> check_reset(const Testcase& testcase, Omission omission);
+
+  /// Runs `testcase` for `at_ns`, and then the `order` of agents/abi/errand.h.
+  ErrandResult run_errand(const Testcase& testcase, uint64_t at_ns, const std::string& order);
 
   RunCosts costs();
 

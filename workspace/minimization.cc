@@ -18,26 +18,52 @@ std::string describe_testcase_size(const Testcase& testcase) {
                      testcase.faults.size());
 }
 
-}  // namespace
-
-int minimize_finding(const MinimizeRequest& request) {
-  const std::chrono::duration<double> limit(request.seconds.value_or(kDefaultMinimizeSeconds));
-  if (!(limit.count() > 0)) throw UsageError("--time must be more than 0");
-  const StoredFinding stored(request.finding);
-  Session session(stored.snapshot_file(), request.accel);
-  Executor& executor = session.executor();
-  Symbolizer symbolizer(session.sysroot());
-
-  const FindingRunner runner(stored.recorded(), {executor, symbolizer, session.settings()});
-  if (!runner.reproduces(stored.testcase())) {
+/// A finding that is known to reproduce, ready for variations.
+struct OpenFinding {
+  explicit OpenFinding(const MinimizeRequest& request)
+      : limit(checked_limit(request)),
+        stored(request.finding),
+        session(stored.snapshot_file(), request.accel) {
+    if (runner.reproduces(stored.testcase())) return;
     throw HostError(fmt::format("{0}: does not reproduce; `reprise replay {0}` shows what differs",
                                 request.finding));
   }
 
+  static double checked_limit(const MinimizeRequest& request) {
+    const double seconds = request.seconds.value_or(kDefaultMinimizeSeconds);
+    if (!(seconds > 0)) throw UsageError("--time must be more than 0");
+    return seconds;
+  }
+
+  const std::chrono::duration<double> limit;
+  const StoredFinding stored;
+  Session session;
+  Symbolizer symbolizer{session.sysroot()};
+  const RunnableBuild build{session.executor(), symbolizer, session.settings()};
+  const FindingRunner runner{stored.recorded(), build};
+};
+
+}  // namespace
+
+int explain_finding(const MinimizeRequest& request,
+                    const std::function<void(const Explanation&, const Testcase&)>& show) {
+  const OpenFinding open(request);
+  const Testcase& testcase = open.stored.testcase();
+  const Explanation explanation = explain(testcase, open.runner, open.build, open.limit / 2);
+  show(explanation, testcase);
+  if (!explanation.is_finished) {
+    log_warning("time ran out, so less may be necessary; give it more with --time");
+  }
+  return kExitOk;
+}
+
+int minimize_finding(const MinimizeRequest& request) {
+  OpenFinding open(request);
+  auto& [limit, stored, session, symbolizer, build, runner] = open;
   const FindingRunner::Shrunk shrunk = runner.shrink(stored.testcase(), limit);
   Finding smaller = stored.recorded();
   smaller.testcase = shrunk.testcase;
-  smaller.run = executor.run(smaller.testcase, kRecordingOptions);
+  smaller.run = build.executor.run(smaller.testcase, kRecordingOptions);
   if (!smaller.run.is_finding()) {
     throw HostError(request.finding + ": does not repeat reliably, so it is left as it was");
   }

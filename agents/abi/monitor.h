@@ -53,6 +53,7 @@ enum reprise_stop {
   REPRISE_STOP_BOUNDARY = 38,    /* The host may resume from here any number of times. */
   REPRISE_STOP_SPIN = 39,        /* A probe has found a loop. */
   REPRISE_STOP_FORCED_SPIN = 40, /* Time has passed under it by force, and it goes on. */
+  REPRISE_STOP_ERRAND = 41,
 };
 
 /* With the trap flag, the host's answer to code under which time stands still. See
@@ -248,5 +249,6 @@ struct reprise_control {
   uint32_t probe_order;
   uint32_t logs_by_task; /* Adds REPRISE_WATCH_TASKS once there is something to search. */
   uint32_t steer_count;
+  uint64_t errand_ns; /* Unless 0, one more than the time of an errand: see agents/abi/errand.h. */
   struct reprise_steer steers[REPRISE_MAX_STEERS];
 };

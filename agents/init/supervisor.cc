@@ -11,6 +11,7 @@
 
 #include "agents/init/calls.h"
 #include "agents/init/disks.h"
+#include "agents/init/errand.h"
 #include "agents/init/faults.h"
 #include "agents/init/private_folders.h"
 #include "agents/init/system.h"
@@ -33,6 +34,7 @@ sigset_t awaited_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, SIGUSR1);
+  sigaddset(&signals, SIGUSR2);
   return signals;
 }
 
@@ -79,7 +81,9 @@ void Supervisor::run() {
     }
   }
   while (true) {
-    if (await_signal() == SIGUSR1) carry_out_faults();
+    const int signal = await_signal();
+    if (signal == SIGUSR1) carry_out_faults();
+    if (signal == SIGUSR2) start_errand(plan_.programs.back(), network_);
     reap();
     restart_due_services();
   }

@@ -1,6 +1,7 @@
 /* The calls of agents/abi/abi.h. */
 #include <asm/errno.h>
 
+#include "agents/abi/errand.h"
 #include "agents/abi/records.h"
 #include "agents/monitor/monitor.h"
 
@@ -119,6 +120,11 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
       return 0;
     case REPRISE_CALL_FAULT_TOOK_EFFECT:
       note_fault_effect();
+      return 0;
+    case REPRISE_CALL_ERRAND:
+      if (!errand_is_running()) return -EINVAL;
+      REPORT->code = (int)a;
+      stop_for_host(REPRISE_STOP_ERRAND, NULL);
       return 0;
     case REPRISE_CALL_POWER:
       return power_step(a, b);

@@ -180,6 +180,10 @@ void spend_time(uint64_t cost_ns) {
   settle_edges();
   clock_reads = 0;
   REPORT->now_ns += cost_ns;
+  if (REPORT->now_ns >= errand_time_ns()) {
+    begin_errand();
+    stay_away(1);
+  }
   check_busy_budget();
   for (uint32_t i = waiter_count; i-- > 0;) {
     if (REPORT->now_ns >= waiters[i]->limit_ns) wake_waiter(i, false);
@@ -213,7 +217,12 @@ static void check_locks_if_due(uint64_t idle_until_ns) {
 /* Nothing can run, so time jumps to whatever comes next. Entered with interrupts off; returns with
  * them on. */
 void hook_default_idle_call(void) {
-  uint64_t next_ns = timer_ns;
+  if (REPORT->now_ns >= errand_time_ns()) {
+    begin_errand();
+    __asm__ volatile("sti");
+    return;
+  }
+  uint64_t next_ns = smaller(timer_ns, errand_time_ns());
   for (uint32_t i = 0; i < waiter_count; ++i) {
     const uint64_t quiet_ns = quiet_until_ns(waiters[i]);
     if (REPORT->now_ns >= smaller(quiet_ns, waiters[i]->limit_ns)) {

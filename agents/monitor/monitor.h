@@ -43,6 +43,7 @@ __attribute__((noreturn)) void start_run_again(void);
 bool pass_boundary(uint64_t offset);
 bool is_harness_process(const struct task* task);
 static inline bool in_harness_process(void) { return is_harness_process(current_task()); }
+bool harness_is_test(void);
 bool harness_may_exit(int code);
 
 /* burst.c */
@@ -130,6 +131,15 @@ bool power_is_cut(void);
 void wait_out_outages(void);
 /* See REPRISE_CALL_POWER. */
 long power_step(uint64_t step, uint64_t value);
+
+/* errands.c */
+void plan_errand(void);
+/* When one is to begin; the greatest time if none is. */
+uint64_t errand_time_ns(void);
+void begin_errand(void);
+bool errand_is_running(void);
+/* The run is about to end. Does not return if an errand is to look at the guest as it is. */
+void stand_still_for_errand(enum reprise_stop reason);
 
 /* modules.c */
 /* "NAME" or "MODULE:NAME". Ends the boot if there is none. */

@@ -55,6 +55,7 @@ bool power_is_cut(void) { return is_power_cut; }
 static uint64_t time_to_wait_us(const struct task* task) {
   if (!*role_of(task) || (*role_of(task) & kRoleKilled)) return 0;
   if (survivors_wait) return kPowerStepUs;
+  if (errand_is_running() && is_harness_process(task)) return kLongestPauseUs;
   for (uint32_t i = 0; i < pause_count && i < REPRISE_MAX_TRIGGERS; ++i) {
     if (pauses[i].pid != pid_of(task) || pauses[i].until_ns <= REPORT->now_ns) continue;
     return smaller((pauses[i].until_ns - REPORT->now_ns) / 1000 + 1, kPauseStepUs);
@@ -63,7 +64,7 @@ static uint64_t time_to_wait_us(const struct task* task) {
 }
 
 void wait_out_outages(void) {
-  if (pause_count == 0 && !survivors_wait) return;
+  if (pause_count == 0 && !survivors_wait && !errand_is_running()) return;
   for (uint64_t wait_us = 0; (wait_us = time_to_wait_us(current_task())) != 0;) stay_away(wait_us);
 }
 

@@ -51,6 +51,12 @@ static void fail(enum reprise_stop reason, int code) {
 }
 
 static void fail_of_signal(const struct signal_info* signal) {
+  if (errand_is_running() && !*role_of(current_task())) return;
+  /* A test judges its own children, and may well expect one to die. */
+  if (harness_is_test() && !in_harness_process() &&
+      !(*role_of(current_task()) & kRolesOfServices)) {
+    return;
+  }
   const bool raised_by_cpu = signal->code > 0;
   REPORT->address = raised_by_cpu ? signal->address : 0;
   fail(REPRISE_STOP_SIGNAL, signal->number);

@@ -27,6 +27,7 @@ void stop_for_host(enum reprise_stop reason, const struct task* task) {
 
 void end_run(enum reprise_stop reason, int code) {
   settle_edges();
+  stand_still_for_errand(reason);
   REPORT->code = code;
   for (;;) stop_for_host(reason, current_task());
 }
@@ -61,8 +62,10 @@ bool is_harness_process(const struct task* task) {
   return harness_pid != 0 && pid_of(task) == harness_pid;
 }
 
+bool harness_is_test(void) { return harness_entry == REPRISE_ENTRY_TEST; }
+
 bool harness_may_exit(int code) {
-  return harness_entry == REPRISE_ENTRY_MAIN || (harness_entry == REPRISE_ENTRY_TEST && code == 0);
+  return harness_entry == REPRISE_ENTRY_MAIN || (harness_is_test() && code == 0);
 }
 
 static void forget_boot(void) {
@@ -116,5 +119,6 @@ void take_snapshot(enum reprise_entry entry) {
     kernel_add_device_randomness(&CONTROL->orders.entropy, sizeof CONTROL->orders.entropy);
     kernel_crng_reseed();
   }
+  plan_errand();
   start_schedule();
 }

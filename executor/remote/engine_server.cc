@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "executor/boot_failure.h"
 #include "executor/boot_guest.h"
+#include "executor/errand.h"
 #include "executor/remote/packed_runs.h"
 #include "model/codec.h"
 #include "snapshot/cpu_codec.h"
@@ -48,6 +49,8 @@ void EngineServer::dispatch(const Request& request, proto::EngineReply& reply) {
         reply.add_names(difference);
       }
       return;
+    case Request::kErrand:
+      return run_errand(*runner_, request.errand(), *reply.mutable_errand());
     case Request::kCosts:
       return reply.set_costs(std::string(text_of(object_bytes(runner_->costs()))));
     case Request::kListCode:

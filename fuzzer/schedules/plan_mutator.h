@@ -24,9 +24,10 @@ class PlanMutator {
   /// Adds, moves or removes a fault. `settings.faults` must not be empty.
   Testcase next_faults(const TargetSettings& settings, AttemptCounts& attempts, Rng& rng) const;
 
- private:
   /// The base without the triggers that did not fire before event `order`.
   Testcase up_to(uint32_t order) const;
+
+ private:
   const Place* next_in_pass(uint32_t& delay_us);
   const Place* random_place(Rng& rng) const;
   uint32_t random_delay_us(Rng& rng) const;
