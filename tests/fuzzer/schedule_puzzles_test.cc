@@ -113,7 +113,11 @@ TEST(SchedulePuzzles, RaceThatNeedsAnInputBeforeAndInsideTheWindow) {
       5'000);
 }
 
-const SearchOptions kAsTest{.target = {.max_input_bytes = 0}};
+const SearchOptions kAsTest = [] {
+  SearchOptions options;
+  options.target.take_no_input();
+  return options;
+}();
 
 /// The last of many tasks must run while the first is between two steps.
 Puzzle crowd_puzzle(bool locked) {
