@@ -20,6 +20,9 @@ void print_summary(const Report& report, const fs::path& folder) {
                                  rating.cwe.empty() ? "" : " [" + rating.cwe + "]")) +
             "\n";
   }
+  for (const auto& [kind, name, met] : report.properties) {
+    if (!met) text += fmt::format("never met: {} `{}`\n", kind, name);
+  }
   const CodeCoverage& coverage = report.coverage;
   if (coverage.lines.total != 0) {
     text += fmt::format(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/abi/properties.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/resources.h"
@@ -12,6 +13,7 @@
 #include "guest_images/contents/host_files.h"
 #include "guest_images/contents/instrumented.h"
 #include "guest_images/contents/modules.h"
+#include "guest_images/contents/workloads.h"
 #include "guest_images/debian/packages.h"
 #include "guest_images/domains/disk_image.h"
 #include "guest_images/registries/programs.h"
@@ -60,7 +62,7 @@ void check_programs(const ImageTree& tree, const Manifest& manifest) {
       check_abi_version(entry.contents, name_for_user(manifest, path));
     }
   }
-  if (manifest.harness.command.empty() || !manifest.settings.takes_input()) return;
+  if (manifest.settings.workload.kind != Workload::bytes) return;
   const auto path = find_program(tree, manifest.harness, manifest.harness.command[0]);
   // A script may end by running the harness.
   if (!path || tree.text_at(*path).starts_with("#!")) return;
@@ -94,6 +96,22 @@ void preload_lock_hooks(ImageTree& tree, Manifest& manifest) {
   preloads += (preloads.empty() ? "" : " ") + library;
   // gcc's AddressSanitizer would refuse to start behind another library.
   test.environment["ASAN_OPTIONS"].insert(0, "verify_asan_link_order=0:");
+}
+
+void prepare_for_properties(ImageTree& tree, Manifest& manifest) {
+  const bool uses_sdk = uses_antithesis_sdk(tree);
+  Workload& workload = manifest.settings.workload;
+  const auto is_go_fuzz_target = [&] {
+    const auto path = find_program(tree, manifest.harness, manifest.harness.command[0]);
+    return path && build_of(bytes_of(tree.text_at(*path))) == Build::go_test;
+  };
+  if (workload.kind == Workload::bytes && !is_go_fuzz_target() && draws_choices(tree, uses_sdk)) {
+    workload = {Workload::choices};
+    manifest.harness.environment[REPRISE_WORKLOAD_VARIABLE] = "1";
+  }
+  if (!uses_sdk) return;
+  add_agent(tree, "libvoidstar.so", REPRISE_SDK_LIBRARY);
+  tree.put_link(REPRISE_SDK_LIBRARY_LINK, REPRISE_SDK_LIBRARY);
 }
 
 /// The kernel unpacks the archive while the archive is still in memory, and lets the files fill
@@ -149,6 +167,7 @@ GuestImage build_image(Manifest manifest, const KernelPackage& kernel) {
   paths.library_folders.merge(uncached_library_folders(tree));
   add_base_accounts(tree);
   for (const std::string& user : manifest.image.users) ensure_user(tree, user);
+  prepare_for_properties(tree, manifest);
   check_programs(tree, manifest);
   if (harness_plays_scripts(tree, manifest.harness)) {
     manifest.settings.workload = {Workload::operations};

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/go_program.h"
 #include "guest_images/contents/instrumented.h"
+#include "guest_images/contents/workloads.h"
 #include "guest_images/manifest/libfuzzer_options.h"
 #include "model/shell_words.h"
 #include "protocols/json.h"
@@ -66,7 +67,8 @@ Manifest manifest_for_program(const fs::path& program, const std::string& fuzz_t
   const Bytes contents = read_file(program);
   const Build build = build_of(contents);
   if (build != Build::go_test && fuzz_target.empty()) {
-    return manifest_with_arguments(program, {}, build != Build::own_main && build != Build::go);
+    const bool has_own_main = build == Build::own_main || build == Build::go;
+    return manifest_with_arguments(program, {}, !has_own_main || is_workload(contents));
   }
   if (build != Build::go_test) {
     throw UsageError(program.string() +

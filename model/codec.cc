@@ -168,10 +168,11 @@ Outcome decode(const proto::Outcome& message) {
   return outcome;
 }
 
-/// Stored settings have no field for the kind of workload. This, in `input_spec`, means operations.
+/// In the `input_spec` of stored settings, this means operations.
 constexpr std::string_view kStoredOperations = R"({"protocol":"script"})";
 
 static Workload stored_workload(const proto::TargetSettings& message) {
+  if (message.draws_choices()) return {Workload::choices};
   if (message.input_spec() == kStoredOperations) return {Workload::operations};
   if (!message.input_spec().empty()) return Workload::for_driver(message.input_spec());
   return {message.max_input_bytes() == 0 ? Workload::none : Workload::bytes};
@@ -190,6 +191,7 @@ void encode(const TargetSettings& settings, proto::TargetSettings& message) {
   message.set_takes_directions(settings.takes_directions);
   for (const FaultKind kind : settings.faults) message.add_faults(kind);
   for (const std::string& path : settings.fault_files) message.add_fault_files(path);
+  message.set_draws_choices(settings.workload.kind == Workload::choices);
   message.set_input_spec(settings.workload.kind == Workload::operations
                              ? std::string(kStoredOperations)
                              : settings.workload.input_table);

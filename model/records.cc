@@ -24,7 +24,6 @@ std::vector<Record> records_printed_in(std::string_view output) {
 }  // namespace
 
 std::vector<Record> records_in(const Outcome& outcome) {
-  if (outcome.records.empty()) return records_printed_in(outcome.output);
   std::vector<Record> records;
   for (std::string_view rest = outcome.records; rest.size() >= sizeof(reprise_record);) {
     const auto head = load<reprise_record>(bytes_of(take(rest, sizeof(reprise_record))).data());
@@ -32,6 +31,8 @@ std::vector<Record> records_in(const Outcome& outcome) {
     records.push_back(
         {static_cast<reprise_record_kind>(head.kind), head.subject, take(rest, head.size)});
   }
+  if (std::ranges::count(records, REPRISE_RECORD_PROPERTY, &Record::kind) == std::ssize(records))
+    std::ranges::copy(records_printed_in(outcome.output), std::back_inserter(records));
   return records;
 }
 

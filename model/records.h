@@ -12,8 +12,8 @@ struct Record {
   std::string_view contents;
 };
 
-/// In the order made, as views into `outcome`. A guest that made none, as those of release 0.1.0
-/// cannot, gets those that its driver's lines and its printed grammar stand for.
+/// In the order made, as views into `outcome`. A guest that made none but properties also gets
+/// those that its printed grammar, and the lines of a driver from release 0.1.0, stand for.
 std::vector<Record> records_in(const Outcome& outcome);
 
 /// The contents of those of one kind.

@@ -11,6 +11,7 @@ struct Workload {
     command,       ///< The driver gives them to a program that it starts.
     conversation,  ///< The driver plays them to a service.
     operations,    ///< A harness plays them as scripts, and can give their grammar.
+    choices,       ///< They are the random numbers that a program draws.
     none,          ///< A test, with an ordinary main: only the plan is searched.
   };
 

@@ -120,6 +120,7 @@ JSON_STRUCT(ReportPolicy, FIELD(min_lines), FIELD(min_branches), FIELD(exclude),
 JSON_STRUCT(FindingCounts, FIELD(open), visit("new", self.fresh), FIELD(fixed), FIELD(overdue),
             FIELD(crashes), FIELD(hangs), FIELD(memory), FIELD(logic))
 JSON_STRUCT(Goal, FIELD(measure), FIELD(wanted_percent), FIELD(reached), FIELD(met))
+JSON_STRUCT(Property, FIELD(kind), FIELD(name), FIELD(met))
 JSON_STRUCT(SlowInput, FIELD(name), FIELD(busy_ns))
 JSON_STRUCT(CorpusTiming, FIELD(median_busy_ns), FIELD(slow_count), FIELD(slowest))
 JSON_STRUCT(ProgressPoint, FIELD(seconds), FIELD(executions), FIELD(edges),
@@ -128,7 +129,7 @@ JSON_STRUCT(EarlierRun, FIELD(run), FIELD(counts), FIELD(coverage_kind), FIELD(l
             FIELD(branches), FIELD(blocks))
 JSON_STRUCT(Report, FIELD(generated), FIELD(target), FIELD(run), FIELD(versions), FIELD(policy),
             FIELD(counts), FIELD(goals), FIELD(notes), FIELD(findings), FIELD(coverage),
-            FIELD(timing), FIELD(progress), FIELD(earlier_runs))
+            FIELD(properties), FIELD(timing), FIELD(progress), FIELD(earlier_runs))
 JSON_STRUCT(RunRecord, FIELD(target_argument), FIELD(target), FIELD(number), FIELD(started),
             FIELD(reprise_version), FIELD(accel), FIELD(snapshot), FIELD(policy),
             FIELD(earlier_seconds), FIELD(earlier_executions), FIELD(earlier_found_entries),

@@ -87,6 +87,14 @@ std::string markdown_findings(const Report& report) {
   return text + "\n";
 }
 
+std::string markdown_properties(const Report& report) {
+  if (report.properties.empty()) return "";
+  std::string text = "## Properties\n\n" + table_head({"Status", "Kind", "Property"});
+  for (const auto& [kind, name, met] : report.properties)
+    text += table_row({met ? "met" : "never met", kind, name});
+  return text + "\n";
+}
+
 std::string markdown_coverage(const Report& report) {
   const CodeCoverage& coverage = report.coverage;
   std::string text = "## Coverage\n\n" + coverage_sentence(coverage) + "\n\n";
@@ -155,7 +163,8 @@ std::string markdown_report(const Report& report) {
       fmt::format("# Fuzzing report: {} ({})\n\n**{}.**\n\n", code_span(report.target.name),
                   inline_text(label_word(report.target)), inline_text(outcome_sentence(report)));
   for (const std::string& note : report.notes) text += "Note: " + inline_text(note) + "\n\n";
-  text += markdown_findings(report) + markdown_coverage(report) + markdown_history(report);
+  text += markdown_findings(report) + markdown_properties(report) + markdown_coverage(report) +
+          markdown_history(report);
   text += "## Evidence\n\n" + markdown_facts(run_evidence(report));
   for (const ReportedFinding& finding : report.findings) {
     if (finding.is_open()) text += markdown_finding(finding);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/properties.h"
 #include "model/report_policy.h"
 #include "triage/coverage/code_coverage.h"
 #include "triage/examination.h"
@@ -123,6 +124,7 @@ struct Report {
   std::vector<ReportedFinding> findings;  ///< The most urgent first.
   CodeCoverage coverage;
   std::vector<Goal> goals;
+  std::vector<Property> properties;
   CorpusTiming timing;
   std::vector<ProgressPoint> progress;
   std::vector<EarlierRun> earlier_runs;  ///< Oldest first.

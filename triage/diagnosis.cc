@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "agents/abi/properties.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "triage/fault_site.h"
@@ -116,6 +117,7 @@ class Diagnoser {
         return classify_exit();
       case Cause::invariant:
         result_.kind = "invariant";
+        if (outcome_.message.starts_with(REPRISE_BROKEN_PROPERTY)) return identify_property();
         // The protocol driver checks replies for every service in the same few places.
         if (result_.tasks.empty() || result_.tasks[0].name == "driver") identify_by_message();
         return;
@@ -300,6 +302,14 @@ class Diagnoser {
     } else if (const Stack site = fault_site(result_.stack); !site.empty()) {
       place_ = function_key(site.back());
     }
+  }
+
+  /// The stack of a program on an Antithesis SDK shows only the way through that SDK.
+  void identify_property() {
+    distinction_ = text_before(outcome_.message, "\n");
+    if (outcome_.tasks.empty() ||
+        std::ranges::count(outcome_.tasks[0].mappings, REPRISE_SDK_LIBRARY, &MappedFile::path) != 0)
+      identify_by_message();
   }
 
   void identify_by_message() {

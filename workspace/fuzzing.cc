@@ -104,8 +104,10 @@ int search_target(const FuzzRequest& request, const OutputFolder& folder,
     options.custom_mutator = find_custom_mutator(session.executor());
   options.words_of_block = block_word_reader(session.watch_blocks(), session.sysroot(),
                                              /*with_numbers=*/model == nullptr);
+  // What a workload tells the search are its properties, and no service's replies.
   options.watches_programs =
-      std::ranges::any_of(session.watch_blocks(), &CodeBlocks::runs_by_itself);
+      std::ranges::any_of(session.watch_blocks(), &CodeBlocks::runs_by_itself) &&
+      target.workload.kind != Workload::choices;
   options.target = target;
   options.model = model.get();
   for (const fs::path& file : session.dictionaries()) add_dictionary(file, options.dictionary);

@@ -7,8 +7,8 @@
 
 #include "agents/abi/abi.h"
 
-/* More of reprise_call. a: the contents; b: REPRISE_RECORD_TAG. Before the snapshot it does
- * nothing, and when the log is full it fails with ENOSPC. */
+/* More of reprise_call. a: the contents; b: REPRISE_RECORD_TAG. Before the snapshot most are
+ * dropped, and when the log is full it fails with ENOSPC. */
 #define REPRISE_CALL_RECORD 23
 #define REPRISE_RECORD_TAG(kind, subject, size) \
   ((uint64_t)(subject) << 48 | (uint64_t)(kind) << 32 | (uint32_t)(size))
@@ -24,6 +24,9 @@ enum reprise_record_kind : uint16_t {
   /* The answer to a request of agents/abi/mutation.h: a uint32_t of REPRISE_HAS_*, then inputs. */
   REPRISE_RECORD_MUTATORS = 5,
   REPRISE_RECORD_MUTANT = 6,
+  /* As agents/abi/properties.h writes it. The subject is 1 if it was met, and 0 if it just exists.
+   * Those from before the snapshot are part of every run. */
+  REPRISE_RECORD_PROPERTY = 8,
 };
 
 /* Its contents follow, and then the next record, with no padding. */

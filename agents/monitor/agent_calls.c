@@ -2,7 +2,7 @@
 #include <asm/errno.h>
 
 #include "agents/abi/errand.h"
-#include "agents/abi/records.h"
+#include "agents/abi/properties.h"
 #include "agents/monitor/monitor.h"
 
 enum {
@@ -48,10 +48,10 @@ static long give_fault(uint64_t to, const struct reprise_trigger* fault) {
 }
 
 static long add_record(uint64_t contents, uint64_t tag) {
-  struct reprise_record_log* log = (void*)(REPRISE_MONITOR_ADDRESS + REPRISE_RECORDS_OFFSET);
+  struct reprise_record_log* log = RECORDS;
   const struct reprise_record record = {(uint32_t)tag, (uint16_t)(tag >> 32), tag >> 48};
   const uint64_t start = log->used_bytes;
-  if (!REPRISE_HEADER->running) return 0;
+  if (!REPRISE_HEADER->running && record.kind != REPRISE_RECORD_PROPERTY) return 0;
   if (start + sizeof record + record.size > REPRISE_RECORDS_BYTES) return -ENOSPC;
   /* A burst would pass over the log. */
   REPORT->kernel_work = 1;
@@ -101,6 +101,10 @@ static long dispatch(uint64_t call, uint64_t a, uint64_t b) {
       return give_fault(a, next_fault_for_init(&fault) ? &fault : NULL);
     case REPRISE_CALL_RECORD:
       return add_record(a, b);
+    case REPRISE_CALL_DRAW: {
+      const uint64_t value = next_draw();
+      return kernel__copy_to_user(a, &value, sizeof value) == 0 ? 0 : -EFAULT;
+    }
     case REPRISE_CALL_FEATURE:
       reprise_count(kFeatureCounters + scatter(a) % (REPRISE_COUNTERS - kFeatureCounters));
       return 0;

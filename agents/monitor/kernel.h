@@ -12,6 +12,7 @@
 #include "agents/abi/monitor.h"
 
 #define CONTROL ((struct reprise_control*)(REPRISE_MONITOR_ADDRESS + REPRISE_CONTROL_OFFSET))
+#define RECORDS ((struct reprise_record_log*)(REPRISE_MONITOR_ADDRESS + REPRISE_RECORDS_OFFSET))
 #define REPORT (&CONTROL->report)
 
 /* Weak, so that each file can declare the imports that it uses. */

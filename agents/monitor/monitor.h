@@ -45,6 +45,8 @@ bool is_harness_process(const struct task* task);
 static inline bool in_harness_process(void) { return is_harness_process(current_task()); }
 bool harness_is_test(void);
 bool harness_may_exit(int code);
+/* See REPRISE_CALL_DRAW. */
+uint64_t next_draw(void);
 
 /* burst.c */
 void prepare_bursts(void);

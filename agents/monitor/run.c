@@ -1,4 +1,5 @@
 /* The start and the end of a run. */
+#include "agents/abi/properties.h"
 #include "agents/monitor/monitor.h"
 
 IMPORT(void, add_device_randomness, (const void* seed, size_t size));
@@ -15,7 +16,8 @@ static const uint64_t kLongestRestNs = 20000000;
 
 static void* run_start[5]; /* For __builtin_setjmp. */
 static uint32_t harness_pid;
-static enum reprise_entry harness_entry;
+static uint32_t harness_entry;
+static uint64_t draw_count;
 static _Alignas(64) uint8_t snapshot_vector_state[1024];
 
 void stop_for_host(enum reprise_stop reason, const struct task* task) {
@@ -58,6 +60,20 @@ bool pass_boundary(uint64_t offset) {
   return true;
 }
 
+uint64_t next_draw(void) {
+  const uint64_t index = draw_count++;
+  uint64_t value = 0;
+  if (!REPRISE_HEADER->running) return reprise_default_draw(~index);
+  if (harness_entry != REPRISE_ENTRY_WORKLOAD)
+    return reprise_default_draw(index + CONTROL->orders.entropy * 0x100000001);
+  const uint64_t offset = index * sizeof value;
+  pass_boundary(offset);
+  if (offset >= smaller(REPRISE_HEADER->input_size, REPRISE_MAX_INPUT_BYTES))
+    return reprise_default_draw(index);
+  __builtin_memcpy(&value, &REPRISE_SHARED->input[offset], sizeof value);
+  return value;
+}
+
 bool is_harness_process(const struct task* task) {
   return harness_pid != 0 && pid_of(task) == harness_pid;
 }
@@ -65,7 +81,8 @@ bool is_harness_process(const struct task* task) {
 bool harness_is_test(void) { return harness_entry == REPRISE_ENTRY_TEST; }
 
 bool harness_may_exit(int code) {
-  return harness_entry == REPRISE_ENTRY_MAIN || (harness_is_test() && code == 0);
+  return harness_entry == REPRISE_ENTRY_MAIN ||
+         (harness_entry != REPRISE_ENTRY_FUNCTION && code == 0);
 }
 
 static void forget_boot(void) {
@@ -79,7 +96,9 @@ static void forget_boot(void) {
   REPORT->harness_left_ns = REPORT->now_ns;
   REPORT->idle_ns = 0;
   REPORT->path_hash = 0;
-  REPORT->kernel_work = 0;
+  /* A burst would pass over the records. */
+  REPORT->kernel_work = RECORDS->used_bytes != 0;
+  draw_count = 0;
   for (uint32_t tid = 0; tid < REPRISE_MAX_TIDS; ++tid) {
     if ((CONTROL->roles[tid] & (REPRISE_ROLE_FAULTS | kRoleInstrumented)) == REPRISE_ROLE_FAULTS) {
       CONTROL->roles[tid] |= kRoleMapFaults;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "fuzzer/mutators/choice_model.h"
 #include "protocols/models/message_model.h"
 #include "protocols/models/packet_capture.h"
 
@@ -308,6 +309,7 @@ class ConversationModel : public InputModel {
 }  // namespace
 
 std::unique_ptr<InputModel> make_input_model(const TargetSettings& settings) {
+  if (settings.workload.kind == Workload::choices) return make_choice_model();
   if (!settings.workload.has_driver()) return nullptr;
   const InputSpec spec(settings.workload.input_table);
   if (spec.takes_whole_input() && spec.protocol == Protocol::raw) return nullptr;

@@ -150,6 +150,15 @@ Markup history_table(const Report& report) {
   return markup("<table>{}</table>", rows);
 }
 
+Markup properties_table(const Report& report) {
+  if (report.properties.empty()) return {};
+  Markup rows;
+  for (const auto& [kind, name, met] : report.properties)
+    rows +=
+        markup("\n<tr><td>{}<td>{}<td>{}", met ? Markup("met") : badge("never met"), kind, name);
+  return markup("<table><tr><th>Status<th>Kind<th>Property{}</table>", rows);
+}
+
 }  // namespace
 
 Markup overview_page(const Report& report) {
@@ -157,6 +166,7 @@ Markup overview_page(const Report& report) {
   for (const std::string& note : report.notes) page += markup("<p class=note>{}</p>\n", note);
   page += figure_cards(report);
   page += panel("Findings", findings_table(report));
+  page += panel("Properties", properties_table(report));
   page += progress_charts(report);
   page += panel("Coverage", coverage_tables(report.coverage));
   page += panel("Where the fuzzer is stuck", stuck_table(report.coverage));

@@ -143,6 +143,7 @@ class Analysis {
   void review_corpus(std::optional<TargetBuilds>& builds) {
     CorpusReview corpus(folder_, *build_);
     report_.timing = corpus.run_queue(!options_.no_coverage);
+    report_.properties = corpus.properties();
     review_.examination.median_busy_ns = report_.timing.median_busy_ns;
     const std::vector<std::string> sources = corpus.source_files();
     std::optional<Manifest> as_fuzzed = manifest_;

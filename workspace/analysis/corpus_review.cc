@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "executor/engine.h"
+#include "report/progress.h"
 #include "triage/coverage/llvm_cov.h"
 #include "triage/coverage/source_counters.h"
 #include "triage/damaged_findings.h"
@@ -82,12 +83,19 @@ CorpusTiming CorpusReview::run_queue(bool measure_coverage) {
   run_entries(testcases_in(queue_), executor, options,
               [&](size_t i, const Testcase& testcase, const Outcome& outcome) {
                 probes_.note_hits(outcome.new_blocks);
+                properties_.note(outcome);
                 if (outcome.is_finding()) findings.add(testcase, outcome, executor);
                 if (outcome.verdict != Verdict::ok) return;
                 times.push_back({printable("queue/" + queue_[i].name), outcome.busy_ns});
                 passing.push_back(std::move(queue_[i]));
               });
   recover_findings(folder_, findings, executor);
+  // A failing run is in no queue, and may be the only one that got so far.
+  for (const fs::path& finding : finding_folders(folder_)) {
+    if (const Finding stored = read_finding_record(finding);
+        stored.snapshot_id == build_.session.snapshot_id())
+      properties_.note(stored.run);
+  }
   queue_ = std::move(passing);
   return timing_of(std::move(times));
 }

@@ -17,6 +17,8 @@ class CorpusReview {
   /// Call it first, and once.
   CorpusTiming run_queue(bool measure_coverage);
 
+  std::vector<Property> properties() const { return properties_.properties(); }
+
   /// Those that the build's debug information names.
   std::vector<std::string> source_files() const;
 
@@ -37,6 +39,7 @@ class CorpusReview {
   OpenBuild& build_;
   std::vector<NamedTestcase> queue_;  ///< After run_queue, only those that end well.
   LineProbes probes_;
+  PropertyTally properties_;
   std::vector<std::string> counted_programs_;
   std::vector<FileCoverage> counted_files_;
 };

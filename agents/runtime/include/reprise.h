@@ -42,6 +42,32 @@ void reprise_wait_idle(unsigned quiet_ms);
 /* Counts `value` as coverage, so that an input which reaches a new value is kept. */
 void reprise_feature(uint64_t value);
 
+/* Properties, which any process may state. A name is a string literal. A broken ALWAYS or
+ * UNREACHABLE ends the run with a `logic` verdict. The others guide the search, and the report
+ * lists those that were never met. */
+#define REPRISE_ALWAYS(condition, name) REPRISE_PROPERTY("A" name, condition)
+#define REPRISE_SOMETIMES(condition, name) REPRISE_PROPERTY("S" name, condition)
+#define REPRISE_REACHABLE(name) REPRISE_PROPERTY("R" name, 1)
+#define REPRISE_UNREACHABLE(name) REPRISE_PROPERTY("U" name, 0)
+
+#define REPRISE_PROPERTY(text, condition)                            \
+  do {                                                               \
+    static const char* const reprise_property                        \
+        __attribute__((used, section("reprise_properties"))) = text; \
+    reprise_check_property(&reprise_property, !!(condition));        \
+  } while (0)
+#if __has_attribute(nomerge)
+__attribute__((nomerge))
+#endif
+void reprise_check_property(const char* const* property, int holds);
+
+/* For a workload: a program that reads no input, and makes random choices. This takes the snapshot,
+ * and does nothing in a service or outside a guest. */
+void reprise_setup_complete(void);
+
+/* A number that the search chooses. In a workload, the first also completes the set-up. */
+uint64_t reprise_random(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -21,6 +21,9 @@ use std::time::Duration;
 #[cfg_attr(not(reprise), path = "no_runtime.rs")]
 mod runtime;
 
+mod properties;
+pub use properties::*;
+
 /// Takes the snapshot. Every run starts by returning from this call with its input, and ends at
 /// [`done`] or when the program exits. Threads that were started before it are in the snapshot.
 ///

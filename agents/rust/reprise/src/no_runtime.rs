@@ -1,6 +1,7 @@
 //! What the runtime does outside a guest, for builds that do not link it.
 
-use std::ffi::{c_char, CStr};
+use std::ffi::{c_char, c_int, CStr};
+use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 use std::sync::OnceLock;
 
@@ -39,3 +40,20 @@ pub unsafe fn reprise_fail(_format: *const c_char, text: *const u8) -> ! {
 pub fn wait_idle(_quiet_ms: u32) {}
 
 pub fn feature(_value: u64) {}
+
+pub fn setup_complete() {}
+
+pub fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
+/// # Safety
+///
+/// `property` must point at a string of C that is not empty.
+pub unsafe fn reprise_check_property(property: *const *const u8, holds: c_int) {
+    if holds == 0 && **property != b'S' {
+        let name = CStr::from_ptr((*property).add(1).cast()).to_string_lossy();
+        eprintln!("invariant broken: property `{name}` is broken");
+        std::process::abort()
+    }
+}

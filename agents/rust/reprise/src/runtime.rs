@@ -1,6 +1,6 @@
 //! The functions of `<reprise.h>`.
 
-use std::ffi::{c_char, c_uint};
+use std::ffi::{c_char, c_int, c_uint};
 
 extern "C" {
     fn reprise_snapshot(size: *mut usize) -> *const u8;
@@ -9,6 +9,9 @@ extern "C" {
     pub fn reprise_fail(format: *const c_char, ...) -> !;
     fn reprise_wait_idle(quiet_ms: c_uint);
     fn reprise_feature(value: u64);
+    fn reprise_setup_complete();
+    fn reprise_random() -> u64;
+    pub fn reprise_check_property(property: *const *const u8, holds: c_int);
 }
 
 #[inline]
@@ -46,4 +49,16 @@ pub fn wait_idle(quiet_ms: u32) {
 pub fn feature(value: u64) {
     // SAFETY: it has no precondition.
     unsafe { reprise_feature(value) }
+}
+
+#[inline]
+pub fn setup_complete() {
+    // SAFETY: it has no precondition.
+    unsafe { reprise_setup_complete() }
+}
+
+#[inline]
+pub fn random() -> u64 {
+    // SAFETY: it has no precondition.
+    unsafe { reprise_random() }
 }
