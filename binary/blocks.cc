@@ -52,7 +52,15 @@ std::vector<CodeRange> functions_from_go_table(const ElfFile& file, const ElfSec
   const size_t field = has_offsets ? 4 : word;
   const uint64_t count = header_word(0);
   if (list > table.size() || count >= (table.size() - list) / (2 * field)) return {};
-  const uint64_t base = !has_offsets ? 0 : header_word(2) != 0 ? header_word(2) : text.address;
+  uint64_t base = !has_offsets ? 0 : header_word(2) != 0 ? header_word(2) : text.address;
+  // Since Go 1.26 only the module's record says where Go's code starts. With cgo, C comes first.
+  constexpr size_t kTextWord = 22;
+  if (const auto module = file.section(".go.module");
+      module && module->contents.size() > (kTextWord + 1) * word) {
+    base = 0;
+    std::memcpy(&base, &module->contents[kTextWord * word], word);
+    if (base < text.address) return {};
+  }
   std::vector<CodeRange> functions;
   functions.reserve(count);
   for (uint64_t at = list; functions.size() < count; at += 2 * field) {
