@@ -103,6 +103,7 @@ class SwaggerConverter {
     for (ApiNode& parameter : parameters_of(operation, shared)) {
       if (parameter["in"] == "body") {
         operation["requestBody"]["content"] = content_of_types(consumed, parameter["schema"]);
+        operation["requestBody"]["required"] = parameter["required"] == true;
       } else if (parameter["in"] == "formData") {
         form["properties"][parameter.value("name", "")] = schema_of_parameter(parameter);
         if (parameter["required"] == true) form["required"].push_back(parameter["name"]);

@@ -21,6 +21,7 @@ inline constexpr InputKey kInputKeys[] = {
     {"capture", Json::Kind::object},        {"field", Json::Kind::array},
     {"openapi", Json::Kind::object},        {"schema", Json::Kind::object},
     {"message", Json::Kind::string},        {"descriptor_set", Json::Kind::string},
+    {"contract", Json::Kind::boolean},      {"headers", Json::Kind::object},
     {"server_errors", Json::Kind::boolean}, {"tracebacks", Json::Kind::boolean},
     {"tls", Json::Kind::boolean},           {"tls_certificate", Json::Kind::string}};
 

@@ -70,6 +70,16 @@ InputSpec::InputSpec(std::string json) : text_(std::move(json)), table(Json::par
   };
   greeting = flag("greeting", protocol == Protocol::smtp);
   server_errors = flag("server_errors", !!table["openapi"]);
+  contract = flag("contract", false);
+  if ((contract || table["headers"]) && !table["openapi"])
+    throw UsageError("contract and headers need openapi");
+  for (const Json& header : table["headers"]) {
+    if (header.kind != Json::Kind::string || header.key.empty() ||
+        header.key.find_first_of(" :\r\n") != kNowhere ||
+        header.text.find_first_of("\r\n") != kNowhere) {
+      throw UsageError("each of headers must be a name with one line of text");
+    }
+  }
   const auto milliseconds = [&](std::string_view key, uint64_t fallback) {
     const uint64_t value = to_number(table[key].text).value_or(fallback);
     if (value > 600'000) throw UsageError(std::string(key) + " must be at most 600000");

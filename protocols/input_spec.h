@@ -38,6 +38,7 @@ class InputSpec {
   uint16_t port = 0;
   bool greeting = false;       ///< The service speaks first.
   bool server_errors = false;  ///< A 5xx reply can be a finding.
+  bool contract = false;       ///< So can any other breach of the API file.
   uint64_t start_ms = 0;
   uint64_t reply_ms = 0;
   uint64_t quiet_ms = 0;

@@ -1,6 +1,7 @@
 #include "protocols/rest_api.h"
 
 #include "base/text.h"
+#include "protocols/http_message.h"
 
 namespace reprise {
 namespace {
@@ -58,12 +59,31 @@ std::vector<Operation> operations_of(const Json& document) {
   return operations;
 }
 
+const Json& declared_response(const Operation& operation, int status) {
+  const std::string digits = std::to_string(status);
+  const Json& responses = (*operation.definition)["responses"];
+  for (const std::string& key : {digits, digits.substr(0, 1) + "XX", digits.substr(0, 1) + "xx"}) {
+    if (responses[key]) return responses[key];
+  }
+  return responses[digits];
+}
+
+const Json& declared_media(const Json& content, const std::string& type) {
+  for (const std::string& range : {type, type.substr(0, type.find('/')) + "/*"}) {
+    for (const Json& media : content) {
+      if (bare_media_type(media.key) == range) return media;
+    }
+  }
+  return content["*/*"];
+}
+
 const Operation* find_operation(const std::vector<Operation>& operations, std::string_view method,
                                 std::string_view path) {
   const Operation* best = nullptr;
   int best_literals = -1;
   for (const Operation& operation : operations) {
-    const int literals = operation.method == method ? literal_matches(operation.path, path) : -1;
+    const int literals =
+        method.empty() || operation.method == method ? literal_matches(operation.path, path) : -1;
     if (literals > best_literals) {
       best = &operation;
       best_literals = literals;

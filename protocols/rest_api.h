@@ -14,7 +14,14 @@ struct Operation {
 
 std::vector<Operation> operations_of(const Json& document);
 
-/// The operation that a request is for, or null. Literal segments win over parameters.
+/// By the status itself or its range, and not by `default`.
+const Json& declared_response(const Operation& operation, int status);
+
+/// The most specific of the media types and ranges in `content` that covers `type`.
+const Json& declared_media(const Json& content, const std::string& type);
+
+/// The operation that a request is for, or null. Literal segments win over parameters. An empty
+/// method stands for any.
 const Operation* find_operation(const std::vector<Operation>& operations, std::string_view method,
                                 std::string_view path);
 

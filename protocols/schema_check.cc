@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace reprise {
 namespace {
 
@@ -12,6 +14,18 @@ constexpr int kMaxSchemaDepth = 24;
 /// more for each byte of the value, the rest passes.
 constexpr int64_t kMaxSchemaChecks = 10'000;
 constexpr int64_t kSchemaChecksPerByte = 10;
+
+constexpr std::string_view kFormatSamples[][2] = {{"date-time", "2024-02-29T12:00:00Z"},
+                                                  {"date", "2024-02-29"},
+                                                  {"time", "12:00:00Z"},
+                                                  {"duration", "PT5S"},
+                                                  {"email", "a@example.test"},
+                                                  {"hostname", "example.test"},
+                                                  {"ipv4", "127.0.0.1"},
+                                                  {"ipv6", "::1"},
+                                                  {"uri", "http://example.test/a"},
+                                                  {"uuid", "123e4567-e89b-42d3-a456-426614174000"},
+                                                  {"byte", "dGVzdA=="}};
 
 bool has_type(const Json& value, const Json& type) {
   if (type.kind == Json::Kind::array) {
@@ -101,6 +115,66 @@ std::string violation(const Json& value, const Json& reference, const Json& root
 }
 
 }  // namespace
+
+std::string_view sample_of_format(std::string_view format) {
+  for (const auto& [name, sample] : kFormatSamples) {
+    if (name == format) return sample;
+  }
+  return {};
+}
+
+bool is_wholly_checked(const Json& value, const Json& reference, const Json& root) {
+  // Parts that are combined may each declare some of the members.
+  std::vector<const Json*> parts{&reference.resolved(root)};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    for (const Json& keyword : *parts[i]) {
+      const bool is_met =
+          keyword.key == "format" &&
+          (value.kind == Json::Kind::number
+               ? std::abs(value.number()) < INT16_MAX &&
+                     value.text.find_first_not_of(kDigits) == kNowhere
+               : value.text == sample_of_format(keyword.text) && !value.text.empty());
+      if (!is_met && !keyword.key.starts_with("x-") &&
+          !is_any_of(keyword.key, {"type",
+                                   "enum",
+                                   "const",
+                                   "required",
+                                   "properties",
+                                   "items",
+                                   "allOf",
+                                   "additionalProperties",
+                                   "nullable",
+                                   "minimum",
+                                   "maximum",
+                                   "minItems",
+                                   "maxItems",
+                                   "minLength",
+                                   "maxLength",
+                                   "title",
+                                   "description",
+                                   "default",
+                                   "example",
+                                   "examples",
+                                   "collectionFormat"})) {
+        return false;
+      }
+    }
+    for (const Json& part : (*parts[i])["allOf"]) parts.push_back(&part.resolved(root));
+    if (parts.size() > kMaxSchemaDepth) return false;
+  }
+  return std::ranges::all_of(value.children, [&](const Json& child) {
+    bool is_declared = false;
+    for (const Json* part : parts) {
+      const Json& property = (*part)["properties"][child.key];
+      const Json& inner = value.kind == Json::Kind::array ? (*part)["items"]
+                          : property                      ? property
+                                                          : (*part)["additionalProperties"];
+      if (inner && !is_wholly_checked(child, inner, root)) return false;
+      is_declared |= !!inner;
+    }
+    return is_declared;
+  });
+}
 
 std::string schema_violation(const Json& value, const Json& schema, const Json& root) {
   int64_t checks_left = kMaxSchemaChecks + kSchemaChecksPerByte * std::ssize(value.source);

@@ -10,4 +10,11 @@ namespace reprise {
 /// Where a keyword is not understood (pattern, format, not, if), the value passes.
 std::string schema_violation(const Json& value, const Json& schema, const Json& root);
 
+/// Whether schema_violation leaves out no keyword that applies to `value`, and the schema declares
+/// all of it.
+bool is_wholly_checked(const Json& value, const Json& schema, const Json& root);
+
+/// A string that has the format. Empty for an unknown one.
+std::string_view sample_of_format(std::string_view format);
+
 }  // namespace reprise

@@ -2,6 +2,7 @@
 
 #include "agents/driver/replies.h"
 #include "base/text.h"
+#include "protocols/contract.h"
 #include "protocols/http_message.h"
 #include "protocols/schema_check.h"
 
@@ -14,26 +15,6 @@ bool routes_plainly(std::string_view path) {
     if (c <= ' ' || contains("%#;\\\x7f", {&c, 1})) return false;
   }
   return !contains(path, "/.");
-}
-
-/// By the status itself or its range, and not by `default`.
-const Json& declared_response(const Operation& operation, int status) {
-  const std::string digits = std::to_string(status);
-  const Json& responses = (*operation.definition)["responses"];
-  for (const std::string& key : {digits, digits.substr(0, 1) + "XX", digits.substr(0, 1) + "xx"}) {
-    if (responses[key]) return responses[key];
-  }
-  return responses[digits];
-}
-
-/// The most specific of the media types and ranges in `content` that covers `type`.
-const Json& declared_media(const Json& content, const std::string& type) {
-  for (const std::string& range : {type, type.substr(0, type.find('/')) + "/*"}) {
-    for (const Json& media : content) {
-      if (bare_media_type(media.key) == range) return media;
-    }
-  }
-  return content["*/*"];
 }
 
 std::string body_fault(const Operation& operation, const HttpMessage& response,
@@ -64,6 +45,9 @@ RestOracle::Judgement RestOracle::judge(std::string_view request_text, std::stri
   // 501 and 505 are how a server declines a method, an encoding or a version.
   const bool failed = spec_.server_errors && status / 100 == 5 && status != 501 && status != 505;
   const Operation* operation = find_operation(operations_, request.method, request.path());
+  const bool holds_to_contract = spec_.contract && status != 0 && routes_plainly(request.path());
+  if (!operation && holds_to_contract)
+    return {.fault = breach_by_method(operations_, request, response)};
   if (!operation) {
     const bool counts = failed && operations_.empty();
     return {.fault = counts ? "the service answered " + std::to_string(status) : ""};
@@ -71,16 +55,19 @@ RestOracle::Judgement RestOracle::judge(std::string_view request_text, std::stri
 
   const std::string answer =
       operation->method + " " + operation->path + " answered " + std::to_string(status);
-  if (failed && (spec_.table["server_errors"] || !declared_response(*operation, status)))
+  if (failed &&
+      (spec_.table["server_errors"] || spec_.contract || !declared_response(*operation, status)))
     return {answer, answer};
   const bool has_whole_body =
       response.complete && (closed || response.chunked || response.find("content-length"));
-  if (!has_whole_body || status == 0 || status == 204 || status == 206 || status == 304 ||
-      request.method == "HEAD" || !routes_plainly(request.path())) {
-    return {answer};
+  Words faults;
+  if (holds_to_contract) faults = breaches(*operation, spec_.table["openapi"], request, response);
+  if (has_whole_body && status != 0 && status != 204 && status != 206 && status != 304 &&
+      request.method != "HEAD" && routes_plainly(request.path())) {
+    const std::string fault = body_fault(*operation, response, spec_.table["openapi"]);
+    if (!fault.empty()) faults.push_back("against its schema: " + fault);
   }
-  const std::string fault = body_fault(*operation, response, spec_.table["openapi"]);
-  return {answer, fault.empty() ? fault : answer + " against its schema: " + fault};
+  return {answer, faults.empty() ? "" : answer + " " + join(faults, ", and ")};
 }
 
 }  // namespace reprise

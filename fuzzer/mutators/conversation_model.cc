@@ -135,6 +135,14 @@ class ConversationModel : public InputModel {
     return write(generated(values));
   }
 
+  std::vector<Bytes> tour(const MutationTools& tools) const override {
+    Values values(tools);
+    std::vector<Bytes> inputs;
+    for (std::vector<std::string>& series : messages_->tour(values))
+      inputs.push_back(write(steps_of(std::move(series))));
+    return inputs;
+  }
+
   void mutate(Bytes& input, const MutationTools& tools) const override {
     Values values(tools);
     Conversation steps = read(input);
@@ -258,13 +266,12 @@ class ConversationModel : public InputModel {
     return to_bytes(write_conversation(steps, spec_));
   }
 
-  Conversation generated(Values& values) const {
+  static Conversation steps_of(std::vector<std::string> messages) {
     Conversation steps;
-    for (std::string& message : messages_->generate(values)) {
-      steps.push_back({.message = std::move(message)});
-    }
+    for (std::string& message : messages) steps.push_back({.message = std::move(message)});
     return steps;
   }
+  Conversation generated(Values& values) const { return steps_of(messages_->generate(values)); }
 
   void mutate_step(Conversation& steps, const Conversation& donors, Values& values) const {
     const std::string donor = values.rng.pick(donors).message;

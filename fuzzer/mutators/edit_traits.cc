@@ -95,6 +95,9 @@ EditTraits describe_edit(std::span<const Bytes> parent, std::span<const Bytes> m
     sort = sort_of_word(text, is_keyword);
     field = hash64(message.first(start).last(std::min(start, kFieldContextBytes)));
     near = hash64(message.first(start).last(std::min(start, kNearContextBytes)));
+    // Binary records tend to be aligned, and the bytes before a field say little about it.
+    if (!std::ranges::all_of(message, is_text_byte))
+      near = changed_extent(likest, message).start % 8;
     if (start == 0 && sort >= WordSort::text) {
       // A whole message from elsewhere, which may mean something new after this one.
       sort = WordSort::message;

@@ -52,6 +52,12 @@ Bytes InputMutator::generate(Rng& rng) const {
   return input;
 }
 
+std::vector<Bytes> InputMutator::tour(Rng& rng) const {
+  const Background none;
+  Havoc::Recipe unused;
+  return model_->tour(tools(none, unused, rng));
+}
+
 Havoc::Recipe InputMutator::mutate(Bytes& input, const Background& background, Rng& rng) const {
   Havoc::Recipe recipe;
   if (model_ == nullptr) {

@@ -26,6 +26,8 @@ class InputMutator {
   InputMutator(const InputModel* model, std::vector<Bytes> dictionary, size_t max_input_bytes);
 
   Bytes generate(Rng& rng) const;
+  /// For a target with a model; see InputModel::tour.
+  std::vector<Bytes> tour(Rng& rng) const;
   Havoc::Recipe mutate(Bytes& input, const Background& background, Rng& rng) const;
 
   /// For a model that holds conversations. The background's donor is a message too.

@@ -11,7 +11,8 @@
   X(plan)                      \
   X(direct)                    \
   X(sequence)                  \
-  X(volley)
+  X(volley)                    \
+  X(tour)
 
 namespace reprise {
 

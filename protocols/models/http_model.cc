@@ -88,7 +88,7 @@ void mutate_headers(std::string& head, const HttpMessage& donor, Values& values)
 class HttpModel : public MessageModel {
  public:
   explicit HttpModel(const InputSpec& spec)
-      : api_(spec.table["openapi"]),
+      : api_(spec.table["openapi"], spec.table["headers"]),
         schema_(spec.table["schema"]),
         protobuf_(protobuf_model(spec)) {}
 
@@ -100,6 +100,10 @@ class HttpModel : public MessageModel {
     if (!head.starts_with('P')) return {head + "\r\n"};
     return {http_with_content(head + "Content-Type: application/json\r\n\r\n",
                               generate_document(Syntax::json, schema_.root(), values))};
+  }
+
+  std::vector<std::vector<std::string>> tour(Values& values) const override {
+    return api_.tour(values);
   }
 
   void mutate(std::string& message, std::string_view donor_text, Values& values) const override {

@@ -46,6 +46,9 @@ class InputModel {
   /// An input from nothing. Called when there are no seeds, and now and then afterwards.
   virtual Bytes generate(const MutationTools& tools) const = 0;
 
+  /// Inputs that go through what the model knows of the target, to be run once each.
+  virtual std::vector<Bytes> tour(const MutationTools& /*tools*/) const { return {}; }
+
   virtual void mutate(Bytes& input, const MutationTools& tools) const = 0;
 
   /// Brings parts of `other`, another entry of the corpus, into `input`.

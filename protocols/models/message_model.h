@@ -15,6 +15,9 @@ class MessageModel {
   /// One message, or several that belong together. Never none.
   virtual std::vector<std::string> generate(Values& values) const = 0;
 
+  /// Series of messages that are worth trying once each, before chance has its turn.
+  virtual std::vector<std::vector<std::string>> tour(Values& /*values*/) const { return {}; }
+
   /// Changes one field and mends what depends on it. `donor` is a message to borrow fields from.
   virtual void mutate(std::string& message, std::string_view donor, Values& values) const = 0;
 

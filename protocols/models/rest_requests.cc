@@ -63,27 +63,38 @@ std::string body_of_type(std::string_view type, const Json& schema, const Json& 
 
 }  // namespace
 
+std::vector<std::string> RestRequests::ways_to(const Operation& goal, bool creates,
+                                               Values& values) const {
+  std::vector<std::string> requests;
+  for (size_t end = 0; (end = goal.path.find("/{", end)) != kNowhere; ++end) {
+    const std::string_view collection = std::string_view(goal.path).substr(0, end + 1);
+    const Operation* way = nullptr;
+    for (const Operation& other : operations_) {
+      if (!collection.starts_with(other.path) || other.path.size() < end) continue;
+      if ((creates && other.method == "POST") || (way == nullptr && other.method == "GET"))
+        way = &other;
+    }
+    if (way != nullptr)
+      requests.push_back(request(*way, {.only_required = way->method == "GET"}, values));
+  }
+  return requests;
+}
+
 std::vector<std::string> RestRequests::sequence(Values& values) const {
   const Operation& goal = values.rng.pick(operations_);
-  std::vector<std::string> requests;
-  std::vector<const Operation*> related;
-  for (size_t end = 0; (end = goal.path.find("/{", end)) != kNowhere; ++end) {
-    for (const Operation& creator : operations_) {
-      const std::string_view collection = std::string_view(goal.path).substr(0, end + 1);
-      if (creator.method == "POST" && collection.starts_with(creator.path) &&
-          creator.path.size() >= end) {
-        requests.push_back(request(creator, values));
-      }
-    }
-  }
-  requests.push_back(request(goal, values));
+  const auto some_request = [&](const Operation& operation) {
+    return request(operation, {.has_own_id = values.rng.one_in(4)}, values);
+  };
+  std::vector<std::string> requests = ways_to(goal, /*creates=*/true, values);
+  requests.push_back(some_request(goal));
 
+  std::vector<const Operation*> related;
   const std::string collection = goal.path.substr(0, goal.path.rfind("/{"));
   for (const Operation& other : operations_) {
     if (other.path.starts_with(collection)) related.push_back(&other);
   }
   for (uint64_t more = values.rng.below(4); more > 0; --more) {
-    requests.push_back(request(*values.rng.pick(related), values));
+    requests.push_back(some_request(*values.rng.pick(related)));
   }
   return requests;
 }
@@ -94,16 +105,22 @@ Schema RestRequests::body_schema(const HttpMessage& request) const {
                    : Schema();
 }
 
-std::string RestRequests::request(const Operation& operation, Values& values) const {
+std::string RestRequests::request(const Operation& operation, const Twist& twist,
+                                  Values& values) const {
   std::string path = operation.path;
   std::string query;
-  std::string headers = "Host: localhost\r\n" + credentials();
+  std::string headers = "Host: localhost\r\n" + (twist.has_credentials ? credentials() : "");
   for (const Json* parameter : operation.parameters) {
     const std::string& name = (*parameter)["name"].text;
     const std::string& place = (*parameter)["in"].text;
-    if (place != "path" && !(*parameter)["required"].is_true() && values.rng.one_in(2)) continue;
+    const bool is_optional =
+        place != "path" && !(*parameter)["required"].is_true() && parameter != twist.spoilt;
+    if (parameter == twist.left_out ||
+        (is_optional && (twist.only_required || values.rng.one_in(2))))
+      continue;
     const std::string sample = Schema((*parameter)["schema"], document_).generate(values);
-    std::string value = percent_encoded(bare_text(Json::parse(sample)));
+    std::string value =
+        parameter == twist.spoilt ? "x!" : percent_encoded(bare_text(Json::parse(sample)));
     if (place == "path") {
       const std::string slot = "{" + name + "}";
       const size_t at = operation.path.find(slot);
@@ -112,7 +129,7 @@ std::string RestRequests::request(const Operation& operation, Values& values) co
       }
       // An outer resource was created before the inner ones, so its id is further back.
       const auto age = std::count(operation.path.begin() + at, operation.path.end(), '{');
-      if (!values.rng.one_in(4)) {
+      if (parameter != twist.spoilt && !(twist.has_own_id && age == 1)) {
         value = "{{" + name + (age > 1 ? "." + std::to_string(age) : "") + "}}";
       }
       path = replaced(path, slot, value);
@@ -138,6 +155,9 @@ std::string RestRequests::request(const Operation& operation, Values& values) co
 }
 
 std::string RestRequests::credentials() const {
+  std::string given;
+  for (const Json& header : headers_) given += header.key + ": " + header.text + "\r\n";
+  if (!given.empty()) return given;
   for (const Json& entry : document_["components"]["securitySchemes"]) {
     const Json& scheme = entry.resolved(document_);
     if (scheme["in"].text == "header") return scheme["name"].text + ": {{token}}\r\n";

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "protocols/schema_check.h"
+
 namespace reprise {
 namespace {
 
@@ -12,18 +14,6 @@ constexpr int kMaxCombinationDepth = 4;
 constexpr size_t kMaxCombinedSchemas = 256;
 constexpr int kMaxGeneratedDepth = 12;
 constexpr int kMaxGeneratedValues = 300;
-
-constexpr std::string_view kFormatSamples[][2] = {{"date-time", "2024-02-29T12:00:00Z"},
-                                                  {"date", "2024-02-29"},
-                                                  {"time", "12:00:00Z"},
-                                                  {"duration", "PT5S"},
-                                                  {"email", "a@example.test"},
-                                                  {"hostname", "example.test"},
-                                                  {"ipv4", "127.0.0.1"},
-                                                  {"ipv6", "::1"},
-                                                  {"uri", "http://example.test/a"},
-                                                  {"uuid", "123e4567-e89b-42d3-a456-426614174000"},
-                                                  {"byte", "dGVzdA=="}};
 
 /// A definition's own schema leaves out the members that every Kubernetes object has.
 std::string custom_resource_schema(const Json& definition) {
@@ -165,9 +155,8 @@ class Schema::Generator {
   }
 
   std::string string(const Parts& parts) {
-    for (const auto& [format, sample] : kFormatSamples) {
-      if (keyword(parts, "format").text == format) return std::string(sample);
-    }
+    const std::string_view sample = sample_of_format(keyword(parts, "format").text);
+    if (!sample.empty()) return std::string(sample);
     std::string text = values_.word();
     text.resize(count(parts, "minLength", "maxLength", rng_.one_in(16) ? 300 : text.size()), 'a');
     return text;
