@@ -23,7 +23,7 @@ RUNS = {
     "pyftpdlib": 100,
     "wireguard": 800,
     "qemu-devices": 1000,
-    "libvirt-qemu": 32,
+    "libvirt-qemu": 28,
 }
 REPLAYS = 3
 GOAL = 1.5

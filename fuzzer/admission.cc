@@ -135,7 +135,10 @@ void Admission::admit_find(const Run& run) {
     if (parent.name.starts_with("id:")) {
       origin = fmt::format("src:{},{}", parent.name.substr(3, parent.name.find(',') - 3), origin);
     }
-  } else if (!outcome.new_block_offsets.empty()) {
+  }
+  // A list of known faults, at the top, is where most inputs first differ.
+  if ((trial.parent == kNoEntry || !search_.known_faults.empty()) &&
+      !outcome.new_block_offsets.empty()) {
     entry.focus = outcome.new_block_offsets.back();
   }
   credit_blocks(entry, outcome);

@@ -6,6 +6,7 @@
 namespace reprise {
 namespace {
 
+constexpr size_t kMaxKnownFaults = 256;
 constexpr double kMostOwnRunShare = 0.85;
 
 std::vector<double> priors_of(const Stages& stages) {
@@ -161,6 +162,7 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
   if (outcome.verdict == Verdict::ok && options.feedback) {
     state_.survey.observe(testcase, outcome, options.target, state_.rng);
   }
+  if (outcome.cause == Cause::invariant) note_failed_check(outcome.message);
   const Coverage::Tally tally = state_.corpus.coverage().add_run(outcome, trial.parent);
   const Admission::Run run{trial, testcase, outcome, tally, batch.options.comparisons};
   if (!trial.is_mutation()) return admission_.take_entry(run);
@@ -172,6 +174,15 @@ void Search::learn(const Batch& batch, size_t index, const Outcome& outcome) {
 
 void Search::steer_past(const Testcase& testcase, std::string_view line) {
   if (state_.detours && state_.options.feedback) state_.detours->note_failure(testcase.input, line);
+}
+
+void Search::note_failed_check(const std::string& message) {
+  const InputModel* model = state_.options.model;
+  std::vector<std::string>& known = state_.known_faults;
+  if (model != nullptr && model->holds_conversations() && known.size() < kMaxKnownFaults &&
+      std::ranges::count(known, message) == 0) {
+    known.push_back(message);
+  }
 }
 
 void Search::account_for_service(const Trial& trial, const Outcome& outcome, size_t new_blocks) {

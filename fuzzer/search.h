@@ -40,6 +40,7 @@ class Search {
   size_t plan_own_runs(Round& round);
   void plan_visit(Round& round, EntryId id);
   void plan_from_nothing(Round& round);
+  void note_failed_check(const std::string& message);
   void account_for_service(const Trial& trial, const Outcome& outcome, size_t new_blocks);
 
   SearchState state_;

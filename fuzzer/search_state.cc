@@ -60,6 +60,10 @@ void SearchState::steer(Bytes& input, EntryId parent) {
   detours->steer(input, parent == kNoEntry ? ByteView() : corpus[parent].testcase.input, rng);
 }
 
+void SearchState::pass_known_faults(Bytes& input) const {
+  if (!known_faults.empty()) options.model->pass_over(input, known_faults);
+}
+
 InputMutator::Background SearchState::background_of(const Entry& entry, const Study* study) {
   InputMutator::Background background{
       {}, corpus.pick_donor(rng).testcase.input, entry.focus, entry.words};

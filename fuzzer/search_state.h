@@ -68,6 +68,8 @@ struct SearchState {
              const std::function<bool()>& may_repeat = {});
   /// May take lines that are known to fail out of a new script.
   void steer(Bytes& input, EntryId parent);
+  /// Lets a new conversation go on past the replies that have been findings already.
+  void pass_known_faults(Bytes& input) const;
   /// Where havoc goes.
   Batch& batch_for_mutants(Round& round) const {
     return options.value_profile ? round.probing : round.plain;
@@ -99,7 +101,8 @@ struct SearchState {
   RecentSet tried;  ///< A run is a pure function of its test case, so a repeat is wasted.
 
   InputMutator inputs;
-  std::optional<Detours> detours;  ///< For scripts.
+  std::optional<Detours> detours;         ///< For scripts.
+  std::vector<std::string> known_faults;  ///< For conversations: the checks that have failed.
   EditOdds edit_odds;
   ComparisonSolver solver;
   LoggingBudget logging;

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::string_view kScriptMagic = "reprise conversation ";
 constexpr std::string_view kScriptVersion = "1";
+constexpr std::string_view kKnownFault = "# known: ";
 constexpr std::string_view kVerbNames[] = {"send", "push", "part", "close", "sleep"};
 
 size_t prefix_size(Prefix prefix) {
@@ -147,12 +148,23 @@ Conversation parse_conversation(std::string_view input, const InputSpec& spec, s
   return steps;
 }
 
-std::string write_conversation(const Conversation& conversation, const InputSpec& spec) {
+Words known_faults_in(std::string_view input) {
+  Words faults;
+  if (!without_bom(take_line(input)).starts_with(kScriptMagic)) return faults;
+  while (take_while(input, kSpace), consume(input, kKnownFault))
+    faults.push_back(unescaped(trimmed(take_line(input))));
+  return faults;
+}
+
+std::string write_conversation(const Conversation& conversation, const InputSpec& spec,
+                               const Words& known_faults) {
   std::string out;
   for (const Step& step : conversation) out += step.message;
-  if (parse_conversation(out, spec) == conversation) return out;
+  if (known_faults.empty() && parse_conversation(out, spec) == conversation) return out;
 
   out.assign(kScriptMagic).append(kScriptVersion).append("\n");
+  for (const std::string& fault : known_faults)
+    out.append(kKnownFault).append(escaped(fault)).append("\n");
   for (const Step& step : conversation) {
     out.append(kVerbNames[static_cast<int>(step.verb)]).append(" ");
     out.append(std::to_string(step.number)).append("\n");

@@ -15,6 +15,7 @@
 // Queues and findings hold scripts: add verbs under a new version, and keep the meaning of these.
 #pragma once
 
+#include "base/text.h"
 #include "protocols/input_spec.h"
 
 namespace reprise {
@@ -48,7 +49,11 @@ Conversation parse_conversation(std::string_view input, const InputSpec& spec,
                                 std::string* problem = nullptr,
                                 std::vector<size_t>* starts = nullptr);
 
-std::string write_conversation(const Conversation& conversation, const InputSpec& spec);
+/// `known_faults` are those of HTTP replies that are to end no run, so that what lies behind them
+/// can be reached. Each becomes a comment at the top of the script.
+std::string write_conversation(const Conversation& conversation, const InputSpec& spec,
+                               const Words& known_faults = {});
+Words known_faults_in(std::string_view input);
 
 /// `message` as it travels.
 std::string with_prefix(const std::string& message, Prefix prefix);

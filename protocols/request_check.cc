@@ -1,6 +1,7 @@
 #include "protocols/request_check.h"
 
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "protocols/schema_check.h"
@@ -59,6 +60,24 @@ bool demands_credentials(const Operation& operation, const Json& document) {
   return choices.at(0) && std::ranges::all_of(choices, [](const Json& one) { return !!one.at(0); });
 }
 
+/// Whether it is written just as a client library would write it.
+bool has_sound_head(const HttpMessage& request) {
+  const auto is_visible = [](char c) { return c >= ' ' && c <= '~'; };
+  std::string head =
+      std::string(request.method) + " " + std::string(request.target) + " HTTP/1.1\r\n";
+  std::set<std::string> names;
+  for (const HttpMessage::Header& header : request.headers) {
+    if (!names.insert(lowered(header.name)).second ||
+        !std::ranges::all_of(header.value, is_visible))
+      return false;
+    head.append(trimmed(header.name)).append(": ").append(header.value).append("\r\n");
+  }
+  const bool has_length = request.find("content-length") != nullptr;
+  return request.head == head + "\r\n" && request.header("host") == "localhost" &&
+         std::ranges::all_of(request.target, is_visible) &&
+         (!has_length || request.header("content-length") == std::to_string(request.body.size()));
+}
+
 void check_value(const std::string& text, const Json& schema, const Json& document,
                  const std::string& name, RequestCheck& check) {
   const Json value = Json::parse(text);
@@ -114,8 +133,9 @@ void check_body(const HttpMessage& request, const Json& declared, const Json& do
   if (content.empty()) {
     if (declared["required"].is_true() && check.violation.empty())
       check.violation = "the body is missing";
-    check.is_surely_valid &= !declared;
-  } else if (media && type.ends_with("json") && !request.find("content-encoding")) {
+    check.is_surely_valid &= !declared && type.empty();
+  } else if (media && request.header("content-type") == type && type.ends_with("json") &&
+             !request.find("content-encoding")) {
     check_value(content, media["schema"], document, "body", check);
   } else {
     check.is_surely_valid = false;
@@ -134,15 +154,10 @@ RequestCheck::RequestCheck(const HttpMessage& request, const Operation& operatio
   check_body(request, (*operation.definition)["requestBody"].resolved(document), document, *this);
 
   // Whatever else it has may be a good reason to refuse it.
-  is_plain_http =
-      request.start_line ==
-          std::string(request.method) + " " + std::string(request.target) + " HTTP/1.1\r\n" &&
-      request.header("host") == "localhost" && given.erase("header host") == 1 &&
-      given.erase("header content-length") <= 1 && given.erase("header content-type") <= 1 &&
-      std::ranges::count(request.head, '\n') == std::ssize(request.headers) + 2 &&
-      std::ranges::all_of(request.head,
-                          [](char c) { return c >= ' ' || c == '\r' || c == '\n'; }) &&
-      std::ranges::none_of(given, [](const auto& one) { return one.first.starts_with("header "); });
+  for (const char* key : {"header host", "header content-length", "header content-type"})
+    given.erase(key);
+  const auto is_header = [](const auto& one) { return one.first.starts_with("header "); };
+  is_plain_http = has_sound_head(request) && std::ranges::none_of(given, is_header);
   is_surely_valid &= is_plain_http && given.empty() && violation.empty() && !lacks_credentials;
 }
 

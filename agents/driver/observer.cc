@@ -23,7 +23,8 @@ std::string excerpt(std::string_view message, Protocol protocol, size_t most_byt
 
 }  // namespace
 
-void Observer::begin_run(bool needs_captures) {
+void Observer::begin_run(bool needs_captures, Words known_faults) {
+  known_faults_ = std::move(known_faults);
   in_run_ = true;
   capturing_ = needs_captures;
 }
@@ -57,6 +58,8 @@ void Observer::received(uint32_t connection, std::string_view request, std::stri
   const RestOracle::Judgement judgement = oracle_.judge(request, reply, closed);
   if (!judgement.feature.empty()) count(judgement.feature);
   if (judgement.fault.empty()) return;
+  if (std::ranges::count(known_faults_, judgement.fault) != 0)
+    return note(connection, ':', "known: " + escaped(judgement.fault));
   print_transcript();
   end_with(REPRISE_CALL_FAIL, judgement.fault);
 }

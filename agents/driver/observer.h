@@ -2,6 +2,7 @@
 
 #include "agents/driver/captures.h"
 #include "agents/driver/rest_oracle.h"
+#include "base/text.h"
 
 namespace reprise {
 
@@ -12,7 +13,7 @@ class Observer {
   explicit Observer(const InputSpec& spec) : spec_(spec), captures_(spec), oracle_(spec) {}
 
   /// Until this call, replies are neither coverage nor findings.
-  void begin_run(bool needs_captures);
+  void begin_run(bool needs_captures, Words known_faults);
 
   const Captures& captures() const { return captures_; }
 
@@ -34,6 +35,7 @@ class Observer {
   RestOracle oracle_;
   bool in_run_ = false;
   bool capturing_ = true;
+  Words known_faults_;
   std::string transcript_;
   std::string previous_code_;
   std::string concurrent_success_;  ///< The last one since anything was sent.

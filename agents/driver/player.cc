@@ -72,7 +72,7 @@ void Player::run(std::string_view input) {
   InputSteps steps(input, spec_);
   const bool captures = std::ranges::any_of(steps.all(), has_placeholder) ||
                         std::ranges::any_of(opening_, has_placeholder);
-  observer_.begin_run(captures);
+  observer_.begin_run(captures, known_faults_in(input));
   const Command* command = endpoint_.command();
   const bool is_held = command != nullptr && command->is_held();
   if (input.empty() && (is_held || spec_.transport == Transport::file)) {

@@ -240,11 +240,17 @@ class ConversationModel : public InputModel {
     return to_bytes(messages_->replaced(text_of(message), part, text_of(with)));
   }
 
+  void pass_over(Bytes& input, const Words& faults) const override {
+    if (spec_.server_errors || spec_.table["openapi"]) input = write(read(input), faults);
+  }
+
   std::vector<Bytes> reductions(ByteView input) const override {
     const Conversation steps = read(input);
     std::vector<Bytes> smaller;
+    const Words known_faults = known_faults_in(text_of(input));
+    if (!known_faults.empty()) smaller.push_back(write(steps));
     const auto offer = [&](const Conversation& candidate) {
-      Bytes bytes = write(candidate);
+      Bytes bytes = write(candidate, known_faults);
       if (!bytes.empty() && bytes.size() < input.size()) smaller.push_back(std::move(bytes));
     };
     Conversation plain;
@@ -262,8 +268,8 @@ class ConversationModel : public InputModel {
 
  private:
   Conversation read(ByteView input) const { return parse_conversation(text_of(input), spec_); }
-  Bytes write(const Conversation& steps) const {
-    return to_bytes(write_conversation(steps, spec_));
+  Bytes write(const Conversation& steps, const Words& known_faults = {}) const {
+    return to_bytes(write_conversation(steps, spec_, known_faults));
   }
 
   static Conversation steps_of(std::vector<std::string> messages) {

@@ -29,6 +29,7 @@ class GenerateStage : public Stage {
  private:
   void offer(Round& round, Bytes input) {
     search_.steer(input, kNoEntry);
+    search_.pass_known_faults(input);
     search_.offer(round.plain, {this}, {std::move(input)});
   }
 };

@@ -88,6 +88,7 @@ class HavocStage : public Stage {
     }
     if (kind_ != Kind::probe) {
       search_.steer(testcase.input, trial.parent);
+      search_.pass_known_faults(testcase.input);
       return search_.offer(search_.batch_for_mutants(round), trial, std::move(testcase));
     }
     trial.replaced = last_shared_byte(testcase.input, visit.entry.testcase.input);

@@ -41,8 +41,9 @@ class SequenceStage : public Stage {
   void plan_own_run(Round& round) override {
     const size_t style = styles_.pick(search_.rng);
     Messages messages = compose(static_cast<Style>(style));
-    search_.offer(round.plain, {.stage = this, .tag = style},
-                  {join_within(model_, messages, search_.options.target.max_input_bytes)});
+    Bytes input = join_within(model_, messages, search_.options.target.max_input_bytes);
+    search_.pass_known_faults(input);
+    search_.offer(round.plain, {.stage = this, .tag = style}, {std::move(input)});
   }
 
   void observe(const Trial& trial, const Testcase& testcase, const Outcome& outcome) override {

@@ -16,6 +16,7 @@ class TourStage : public Stage {
 
   void plan_own_run(Round& round) override {
     if (inputs_.empty()) return;
+    search_.pass_known_faults(inputs_.back());
     search_.offer(round.plain, {this}, {std::move(inputs_.back())});
     inputs_.pop_back();
   }

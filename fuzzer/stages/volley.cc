@@ -46,6 +46,7 @@ class VolleyStage : public Stage {
     }
     Bytes input = join_within(model_, volley.messages, target.max_input_bytes);
     if (volley.messages.empty()) return;
+    search_.pass_known_faults(input);
     search_.offer(round.plain, {.stage = this, .tag = ++planned_}, {std::move(input)});
     pending_.emplace(planned_, std::move(volley.shots));
     if (pending_.size() > kMaxPendingVolleys) pending_.erase(pending_.begin());

@@ -79,6 +79,9 @@ class InputModel {
     return {};
   }
 
+  /// The input, changed so that it goes on past these failed checks, where the model can do that.
+  virtual void pass_over(Bytes& /*input*/, const std::vector<std::string>& /*faults*/) const {}
+
   /// How many endings are worth trying on one prefix before other entries get their turn.
   virtual size_t most_endings() const { return SIZE_MAX; }
 

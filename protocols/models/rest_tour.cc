@@ -12,7 +12,8 @@ constexpr size_t kValidTrials = 3;
 constexpr size_t kMostSpoiltValues = 24;
 constexpr size_t kBodySamples = 6;
 
-/// The request with each value of its JSON body in turn made null, and with no body at all.
+/// The request with each value of its JSON body in turn made null and made empty, and with no body
+/// at all.
 void add_spoilt_bodies(const std::string& text, std::vector<std::string>& trials) {
   const HttpMessage request(text);
   if (request.body.empty()) return;
@@ -23,9 +24,14 @@ void add_spoilt_bodies(const std::string& text, std::vector<std::string>& trials
   std::vector<const Json*> values{&body};
   for (size_t i = 0; i < std::min(values.size(), kMostSpoiltValues); ++i) {
     const Json& value = *values[i];
-    std::string spoilt(request.body);
-    spoilt.replace(value.source.data() - request.body.data(), value.source.size(), "null");
-    trials.push_back(http_with_content(request.head, spoilt));
+    const char* empty = value.kind == Json::Kind::object  ? "{}"
+                        : value.kind == Json::Kind::array ? "[]"
+                                                          : "\"\"";
+    for (const char* other : {"null", empty}) {
+      std::string spoilt(request.body);
+      spoilt.replace(value.source.data() - request.body.data(), value.source.size(), other);
+      if (spoilt != request.body) trials.push_back(http_with_content(request.head, spoilt));
+    }
     for (const Json& child : value) {
       values.push_back(&child);
       if (value.kind == Json::Kind::array) break;
