@@ -104,9 +104,11 @@ std::string violation(const Json& value, const Json& reference, const Json& root
   for (const Json& child : value) {
     const Json& property = schema["properties"][child.key];
     if (is_object ? !property && schema["patternProperties"] : !!schema["prefixItems"]) continue;
-    const Json& inner = !is_object ? schema["items"]
-                        : property ? property
-                                   : schema["additionalProperties"];
+    // A list of schemas has one for each place.
+    const Json& items = schema["items"];
+    const Json& item =
+        items.kind == Json::Kind::array ? items.at(&child - value.children.data()) : items;
+    const Json& inner = !is_object ? item : property ? property : schema["additionalProperties"];
     if (std::string found = violation(child, inner, root, depth + 1, checks_left); !found.empty()) {
       return (!is_object ? "[]" : property ? "." + child.key : ".*") + found;
     }

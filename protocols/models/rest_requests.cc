@@ -18,6 +18,8 @@ std::string bare_text(const Json& value) {
                                          : value.text;
 }
 
+/// No number, boolean or usual id, but it may stand in a URL as it is.
+constexpr std::string_view kOddValue = "x!=@:(";
 constexpr std::string_view kPartBoundary = "reprise-part";
 
 /// An API file may declare a range such as */*, but a request has to name one type.
@@ -119,8 +121,8 @@ std::string RestRequests::request(const Operation& operation, const Twist& twist
         (is_optional && (twist.only_required || values.rng.one_in(2))))
       continue;
     const std::string sample = Schema((*parameter)["schema"], document_).generate(values);
-    std::string value =
-        parameter == twist.spoilt ? "x!" : percent_encoded(bare_text(Json::parse(sample)));
+    std::string value = parameter == twist.spoilt ? std::string(kOddValue)
+                                                  : percent_encoded(bare_text(Json::parse(sample)));
     if (place == "path") {
       const std::string slot = "{" + name + "}";
       const size_t at = operation.path.find(slot);

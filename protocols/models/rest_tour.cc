@@ -54,8 +54,6 @@ std::vector<std::string> RestRequests::trials_of(const Operation& operation, Val
   }
   for (const Json* parameter : operation.parameters) {
     const bool is_in_path = (*parameter)["in"].text == "path";
-    // An outer id that is wrong would only hide the operation.
-    if (is_in_path && !operation.path.ends_with("{" + (*parameter)["name"].text + "}")) continue;
     trials.push_back(twisted({.spoilt = parameter}));
     if (!is_in_path && (*parameter)["required"].is_true())
       trials.push_back(twisted({.left_out = parameter}));
