@@ -62,6 +62,12 @@ def reprise() -> Reprise:
     return Reprise(ROOT / "build/test-cache")
 
 
+@pytest.fixture(params=[2, *(pytest.param(seed, marks=pytest.mark.long) for seed in (3, 4))])
+def search_seed(request) -> int:
+    """For a test of what the search can find. The long tests give it further seeds."""
+    return request.param
+
+
 @pytest.fixture
 def fresh_reprise(reprise, tmp_path) -> Reprise:
     """Reprise with a cache that holds nothing but the downloaded kernel."""

@@ -10,9 +10,18 @@ HARNESSES = Path(__file__).resolve().parents[2] / "harnesses"
 FOUND = 77
 
 
-def fuzz_until_finding(reprise, target, output, runs):
+def fuzz_until_finding(reprise, target, output, runs, seed):
     reprise(
-        "fuzz", target, "-o", output, "--seed", 1, "--runs", runs, "--until-finding", expect=FOUND
+        "fuzz",
+        target,
+        "-o",
+        output,
+        "--seed",
+        seed,
+        "--runs",
+        runs,
+        "--until-finding",
+        expect=FOUND,
     )
     [finding] = (output / "findings").iterdir()
     return finding, json.loads((finding / "finding.json").read_text())
@@ -48,15 +57,15 @@ def test_no_seed_is_a_finding(reprise, target):
     assert [run["verdict"] for run in runs] == ["ok"] * len(seeds)
 
 
-def test_fuzzing_finds_the_lifecycle_bug(reprise, tmp_path):
-    finding, record = fuzz_until_finding(reprise, "ownership", tmp_path, 60_000)
+def test_fuzzing_finds_the_lifecycle_bug(reprise, tmp_path, search_seed):
+    finding, record = fuzz_until_finding(reprise, "ownership", tmp_path, 60_000, search_seed)
     assert record["verdict"] == "crash"
     assert "resume_vm" in json.dumps(record["stack"])
     assert_replays_exactly(reprise, finding, record)
 
 
-def test_the_transfer_race_is_found_minimised_and_explained(reprise, tmp_path):
-    finding, record = fuzz_until_finding(reprise, "ownership-race", tmp_path, 60_000)
+def test_the_transfer_race_is_found_minimised_and_explained(reprise, tmp_path, search_seed):
+    finding, record = fuzz_until_finding(reprise, "ownership-race", tmp_path, 60_000, search_seed)
     assert record["verdict"] == "logic"
     reprise("minimize", finding)
     report = reprise("replay", finding, expect=FOUND).stdout.splitlines()
@@ -75,8 +84,8 @@ def test_the_transfer_race_is_found_minimised_and_explained(reprise, tmp_path):
         ("race-write-then-rename", "crash"),
     ],
 )
-def test_a_race_is_found_and_replays_exactly(reprise, tmp_path, target, verdict):
-    finding, record = fuzz_until_finding(reprise, target, tmp_path, 20_000)
+def test_a_race_is_found_and_replays_exactly(reprise, tmp_path, target, verdict, search_seed):
+    finding, record = fuzz_until_finding(reprise, target, tmp_path, 20_000, search_seed)
     assert record["verdict"] == verdict
     assert_replays_exactly(reprise, finding, record)
 

@@ -76,11 +76,11 @@ def verdicts_in(output):
     ]
 
 
-def test_a_custom_mutator_makes_every_input(reprise, compile_harness, tmp_path):
+def test_a_custom_mutator_makes_every_input(reprise, compile_harness, tmp_path, search_seed):
     harness = compile_harness(ROOT / "tests/e2e/programs/sealed.c", "-fsanitize=address")
     (tmp_path / "empty").touch()
     output = tmp_path / "out"
-    limits = ["--seed", 1, "--runs", 20_000, "--until-finding"]
+    limits = ["--seed", search_seed, "--runs", 20_000, "--until-finding"]
     result = reprise("fuzz", harness, "-i", tmp_path / "empty", "-o", output, *limits, expect=FOUND)
     assert verdicts_in(output) == ["crash"]
     [finding] = output.glob("findings/*")
@@ -92,9 +92,9 @@ def test_a_custom_mutator_makes_every_input(reprise, compile_harness, tmp_path):
 
 @pytest.mark.parametrize("source", [HASHED_KEYWORD, STORED_CRC], ids=["keyword", "crc"])
 def test_what_no_comparison_spells_out_falls_from_no_seeds(
-    reprise, compile_harness, tmp_path, source
+    reprise, compile_harness, tmp_path, source, search_seed
 ):
-    limits = ["--seed", 1, "--runs", 5000, "--until-finding"]
+    limits = ["--seed", search_seed, "--runs", 5000, "--until-finding"]
     reprise("fuzz", compile_harness(source), "-o", tmp_path, *limits, expect=FOUND)
     assert verdicts_in(tmp_path) == ["crash"]
 

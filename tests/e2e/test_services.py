@@ -64,12 +64,23 @@ def locker(tmp_path_factory) -> Path:
     return make_target(tmp_path_factory.mktemp("locker"), SHORTEST_MANIFEST, "locker.c")
 
 
-def test_the_shortest_manifest_finds_a_crash_that_takes_three_requests(reprise, locker, tmp_path):
+def test_the_shortest_manifest_finds_a_crash_that_takes_three_requests(
+    reprise, locker, tmp_path, search_seed
+):
     starts = ["GET /", "PUT /locker/door", "DELETE /locker", "POST /locker"]
     write_inputs(locker / "seeds", *map(request, starts))
     out = tmp_path / "out"
     reprise(
-        "fuzz", locker, "-o", out, "--seed", 1, "--runs", 10_000, "--until-finding", expect=FOUND
+        "fuzz",
+        locker,
+        "-o",
+        out,
+        "--seed",
+        search_seed,
+        "--runs",
+        10_000,
+        "--until-finding",
+        expect=FOUND,
     )
     [finding] = (out / "findings").iterdir()
     runs = reprise("replay", finding, "--repeat", 20, "--json", expect=FOUND).lines
@@ -183,6 +194,30 @@ def test_a_python_rest_service_is_held_to_its_description(reprise, notes, tmp_pa
     )
     runs = reprise("run", notes, *inputs, "--json", expect=FOUND).lines
     assert [run["verdict"] for run in runs] == ["ok", "logic", "logic", "crash", "ok"]
+
+
+def test_a_conversation_goes_on_past_a_known_fault(reprise, notes, tmp_path):
+    def script(known):
+        steps = [request("POST /notes", '{"text": "a"}'), request("DELETE /notes/{{noteId}}")]
+        sent = (step.replace("\r", "\\r").replace("\n", "\\n") for step in steps)
+        return f"reprise conversation 1\n# known: {known}\n" + "".join(
+            f"send 0\n  {one}\n" for one in sent
+        )
+
+    scripts = map(script, ["DELETE /notes/{noteId} answered 500", "GET /notes answered 500"])
+    inputs = write_inputs(tmp_path / "inputs", *scripts)
+    runs = reprise("run", notes, *inputs, "--json", expect=FOUND).lines
+    assert [run["verdict"] for run in runs] == ["ok", "logic"]
+    assert "known: DELETE" in runs[0]["output"]
+
+
+@pytest.mark.long
+def test_the_whole_contract_is_checked_on_request(reprise, notes, tmp_path):
+    strict = notes / "strict.toml"
+    strict.write_text((notes / "target.toml").read_text() + "contract = true\n")
+    reprise("fuzz", strict, "-o", tmp_path, "--seed", 2, "--runs", 40, expect=FOUND)
+    findings = [path.read_text() for path in tmp_path.glob("findings/*/finding.json")]
+    assert any("answered 404 with a status that is not declared" in one for one in findings)
 
 
 @pytest.mark.long
