@@ -134,7 +134,7 @@ def test_a_crate_is_built_again_only_when_its_instrumentation_changes(build, fuz
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["run"], 2, "has one subcommand"),
+        (["run"], 2, "has `build` and `test --no-run`"),
         (["build", "--target", "wasm32-wasip1"], 2, "leave --target out"),
         (["build", "--instrument"], 2, "--instrument needs a value"),
         (["build", "--manifest-path", "absent/Cargo.toml"], 1, "does not exist"),

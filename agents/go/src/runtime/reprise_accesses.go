@@ -6,21 +6,13 @@ package runtime
 
 import "internal/runtime/sys"
 
-// Each arrival is a call to the monitor, so only a goroutine's first few at a site count.
-const repriseAccessesPerSite = 8
-
-var repriseAccesses [1 << 15]uint8
-
 //go:nosplit
 func repriseAccess(kind, site, address uintptr) {
+	const accessesPerSite = 8
 	repriseStep()
 	gp := getg()
-	if !reprise.company || address-gp.stack.lo < gp.stack.hi-gp.stack.lo {
-		return
-	}
-	hits := &repriseAccesses[(site/4+uintptr(gp.reprise.fiber)*2473)%uintptr(len(repriseAccesses))]
-	if *hits < repriseAccessesPerSite {
-		*hits++
+	if reprise.company && address-gp.stack.lo >= gp.stack.hi-gp.stack.lo &&
+		repriseCountHit(site, accessesPerSite) {
 		repriseArrive(kind, site, address)
 	}
 }

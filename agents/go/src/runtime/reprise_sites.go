@@ -70,10 +70,38 @@ func repriseCallerSite(frame uintptr, direct bool) (site uintptr) {
 	return
 }
 
+var repriseHits [1 << 15]uint8
+
+// repriseCountHit is false once the goroutine has come here so often. An arrival is a call to the
+// monitor, which logs only the first ones anyway.
+//
+//go:nosplit
+func repriseCountHit(site uintptr, most uint8) bool {
+	hits := &repriseHits[(site/4+uintptr(getg().reprise.fiber)*2473)%uintptr(len(repriseHits))]
+	if *hits >= most {
+		return false
+	}
+	*hits++
+	return true
+}
+
+//go:nosplit
+func repriseOperate(kind, site, object uintptr) {
+	const operationsPerSite = 250
+	if site == 0 {
+		return
+	}
+	if repriseCountHit(site, operationsPerSite) {
+		repriseArrive(kind, site, object)
+	} else {
+		repriseStep()
+	}
+}
+
 //go:nosplit
 func repriseArrive(kind, site, object uintptr) {
 	gp := getg()
-	if site == 0 || !repriseMayYield(gp) {
+	if !repriseMayYield(gp) {
 		return
 	}
 	repriseYieldIfOutranked(gp)
@@ -87,7 +115,7 @@ func repriseArrive(kind, site, object uintptr) {
 //go:nosplit
 func repriseUse(object, kind uintptr) {
 	if reprise.company {
-		repriseArrive(kind, repriseCallerSite(getfp(), false), object)
+		repriseOperate(kind, repriseCallerSite(getfp(), false), object)
 	}
 }
 
@@ -96,7 +124,7 @@ func repriseUse(object, kind uintptr) {
 //go:nosplit
 func repriseUseAtomic(object, kind uintptr) {
 	if reprise.company {
-		repriseArrive(kind, repriseCallerSite(getfp(), true), object)
+		repriseOperate(kind, repriseCallerSite(getfp(), true), object)
 	}
 }
 
