@@ -77,11 +77,13 @@ func repriseLogComparison(site uintptr, kind uint8, left, right string) {
 }
 
 //go:nosplit
+func repriseStepsToMonitor() bool {
+	return reprise.on && (repriseStep() || repriseShared().logComparisons != 0)
+}
+
+//go:nosplit
 func repriseCompare(site uintptr, kind uint8, size int, left, right uint64) {
-	if !reprise.on {
-		return
-	}
-	repriseStep()
+	repriseRefuel()
 	if repriseShared().logComparisons != 0 {
 		systemstack(func() {
 			operands := [2]uint64{left, right}
@@ -104,40 +106,56 @@ func libfuzzerHookEqualFold(left, right string, _ uint) { libfuzzerHookStrCmp(le
 
 //go:nosplit
 func libfuzzerTraceCmp1(left, right uint8, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 1, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 1, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceCmp2(left, right uint16, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 2, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 2, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceCmp4(left, right uint32, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 4, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 4, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceCmp8(left, right uint64, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 8, left, right)
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareIntegers, 8, left, right)
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceConstCmp1(left, right uint8, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 1, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 1, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceConstCmp2(left, right uint16, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 2, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 2, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceConstCmp4(left, right uint32, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 4, uint64(left), uint64(right))
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 4, uint64(left), uint64(right))
+	}
 }
 
 //go:nosplit
 func libfuzzerTraceConstCmp8(left, right uint64, _ uint) {
-	repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 8, left, right)
+	if repriseStepsToMonitor() {
+		repriseCompare(sys.GetCallerPC(), repriseCompareConstant, 8, left, right)
+	}
 }

@@ -98,6 +98,8 @@ func repriseSnapshot(entry uintptr) {
 	if !repriseShared().running {
 		repriseWarmUp()
 		clear(repriseCounters())
+		clear(repriseHits.operations[:])
+		clear(repriseHits.accesses[:])
 		// To sysmon, the wait for the snapshot would look like a turn that has gone on too long.
 		reprise.inSnapshot = true
 		repriseCall(repriseCallSnapshot, entry, 0)

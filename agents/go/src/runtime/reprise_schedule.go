@@ -69,7 +69,14 @@ func repriseCreates(gp *g) {
 		reprise.outranked = true
 	}
 	if mainStarted && repriseCodeAt(gp.gopc) != repriseTestingCode {
+		repriseNoteCompany()
+	}
+}
+
+func repriseNoteCompany() {
+	if !reprise.company {
 		reprise.company = true
+		clear(repriseHits.accesses[:])
 	}
 }
 
@@ -134,7 +141,9 @@ func repriseBest() (best, beforeBest *g, level int64) {
 			best, beforeBest, level = gp, before, own
 		}
 	}
-	reprise.company = reprise.company || fibers > 1
+	if fibers > 1 {
+		repriseNoteCompany()
+	}
 	return
 }
 

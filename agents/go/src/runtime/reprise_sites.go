@@ -70,31 +70,29 @@ func repriseCallerSite(frame uintptr, direct bool) (site uintptr) {
 	return
 }
 
-var repriseHits [1 << 15]uint8
+const repriseHitSlots = 1 << 15
 
-// repriseCountHit is false once the goroutine has come here so often. An arrival is a call to the
-// monitor, which logs only the first ones anyway.
-//
+// How often each goroutine has come to each site. An arrival is a call to the monitor, which logs
+// only the first ones anyway.
+var repriseHits struct{ operations, accesses [repriseHitSlots]uint8 }
+
 //go:nosplit
-func repriseCountHit(site uintptr, most uint8) bool {
-	hits := &repriseHits[(site/4+uintptr(getg().reprise.fiber)*2473)%uintptr(len(repriseHits))]
-	if *hits >= most {
-		return false
-	}
-	*hits++
-	return true
+func repriseHitSlot(site uintptr) uintptr {
+	return (site/4 + uintptr(getg().reprise.fiber)*2473) % repriseHitSlots
 }
 
 //go:nosplit
 func repriseOperate(kind, site, object uintptr) {
-	const operationsPerSite = 250
+	const operationsPerSite, stepsPerOperation = 250, 4
 	if site == 0 {
 		return
 	}
-	if repriseCountHit(site, operationsPerSite) {
+	if hits := &repriseHits.operations[repriseHitSlot(site)]; *hits < operationsPerSite {
+		*hits++
 		repriseArrive(kind, site, object)
 	} else {
-		repriseStep()
+		repriseShared().fuel -= stepsPerOperation
+		repriseRefuel()
 	}
 }
 
@@ -199,15 +197,24 @@ func repriseMapStart(entries uint64) uint64 {
 	return start
 }
 
-// repriseStep moves virtual time by one edge, and may end the goroutine's time slice.
+// repriseStep moves virtual time by one edge, and returns true if the monitor wants to know.
 //
 //go:nosplit
-func repriseStep() {
+func repriseStep() bool {
 	shared := repriseShared()
-	if shared.fuel--; shared.fuel <= 0 {
-		answer := repriseCall(repriseCallStep, 0, 0)
-		if gp := getg(); repriseMayYield(gp) {
-			repriseObey(gp, answer)
-		}
+	shared.fuel--
+	return shared.fuel <= 0
+}
+
+// repriseRefuel may end the goroutine's time slice.
+//
+//go:nosplit
+func repriseRefuel() {
+	if repriseShared().fuel > 0 {
+		return
+	}
+	answer := repriseCall(repriseCallStep, 0, 0)
+	if gp := getg(); repriseMayYield(gp) {
+		repriseObey(gp, answer)
 	}
 }
