@@ -36,6 +36,8 @@ enum reprise_task_call {
 
 /* int32_t[REPRISE_MAX_FIBERS], by id less REPRISE_FIRST_FIBER. Only the monitor writes it. */
 #define REPRISE_FIBER_LEVELS_ADDRESS (REPRISE_SHARED_ADDRESS + 0x3e0000)
+/* int32_t. No fiber's level is above it, so a scheduler need not look further. */
+#define REPRISE_TOP_LEVEL_ADDRESS (REPRISE_FIBER_LEVELS_ADDRESS - 4)
 
 /* With REPRISE_WATCH_TASKS, each task's first arrivals at a site are logged, however many other
  * tasks came there before. Edges are left out of that. */

@@ -24,10 +24,14 @@ uint32_t id_of(const struct task* task) {
   return fiber != 0 ? fiber : tid_of(task);
 }
 
-void set_fiber_level(uint32_t id, int32_t level) { *level_of(id) = level; }
+void set_fiber_level(uint32_t id, int32_t level) {
+  int32_t* top = (int32_t*)REPRISE_TOP_LEVEL_ADDRESS;
+  *level_of(id) = level;
+  if (level > *top) *top = level;
+}
 
 uint32_t raise_fiber(uint32_t id) {
-  *level_of(id) = REPRISE_MAX_PRIORITY_LEVEL + ++fibers_raised;
+  set_fiber_level(id, REPRISE_MAX_PRIORITY_LEVEL + ++fibers_raised);
   const uint32_t thread = thread_of_fiber[id % REPRISE_MAX_FIBERS];
   return fiber_of_thread[thread] == id ? thread : 0;
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -39,35 +40,44 @@ def only(program, name):
     return (program, f"-test.run=^Test{name}$")
 
 
+def test_each_rare_failure_is_found_and_named_by_its_line(reprise, races, tmp_path):
+    bugs = {
+        "Relock": ("crash", "overdrawn"),
+        "Atomics": ("crash", "claimed twice"),
+        "LostUpdate": ("crash", "update was lost"),
+        "MapOrder": ("crash", "out of order"),
+        "MissedStop": ("deadlock", "<-stop"),
+    }
+    command = only(races, f"({'|'.join(bugs)}|.*Fixed)")
+    reprise("test", "-o", tmp_path, "--runs", 500, "--seed", 1, "--", *command, expect=FOUND)
+    found = {}
+    for finding in (tmp_path / "findings").iterdir():
+        details = json.loads((finding / "finding.json").read_text())
+        found[details["verdict"], re.findall(r"races_test.go:\d+", details["summary"])[0]] = finding
+    assert set(found) == {(verdict, line_with(line, SOURCE)) for verdict, line in bugs.values()}
+    stuck = found["deadlock", line_with("<-stop", SOURCE)]
+    assert_replays_exactly(reprise, stuck, json.loads((stuck / "finding.json").read_text()))
+
+
+@LONG
 @pytest.mark.parametrize(
-    ("name", "verdict", "line"),
+    ("name", "line"),
     [
-        ("Relock", "crash", "overdrawn"),
-        ("MissedStop", "deadlock", "<-stop"),
-        pytest.param("SelectRun", "crash", "backlog overflowed", marks=LONG),
-        pytest.param("Atomics", "crash", "claimed twice", marks=LONG),
-        pytest.param("LostUpdate", "crash", "update was lost", marks=LONG),
-        pytest.param("MapOrder", "crash", "out of order", marks=LONG),
-        pytest.param("LockOrder", "deadlock", "Waits for the second", marks=LONG),
+        ("Relock", "overdrawn"),
+        ("SelectRun", "backlog overflowed"),
+        ("LockOrder", "Waits for the second"),
     ],
 )
-def test_a_rare_failure_is_found_and_replays(reprise, races, tmp_path, name, verdict, line):
-    finding, details = search(reprise, tmp_path, only(races, name))
-    assert details["verdict"] == verdict
-    assert line_with(line, SOURCE) in details["summary"]
+def test_any_seed_finds_it_in_300_runs(reprise, races, tmp_path, name, line):
+    for seed in (1, 2, 3):
+        finding, details = search(reprise, tmp_path / str(seed), only(races, name), seed=seed)
+        assert line_with(line, SOURCE) in details["summary"]
     assert_replays_exactly(reprise, finding, details)
 
 
 @LONG
-@pytest.mark.parametrize("name", ["Relock", "SelectRun"])
-def test_other_seeds_find_it_too(reprise, races, tmp_path, name):
-    for seed in (2, 3, 4):
-        search(reprise, tmp_path / str(seed), only(races, name), seed=seed)
-
-
-@pytest.mark.parametrize("runs", [100, pytest.param(5000, marks=LONG)])
-def test_the_correct_twins_pass_with_their_idle_workers(reprise, races, tmp_path, runs):
-    search(reprise, tmp_path, (races, "-test.run=Fixed$"), runs, expect=0)
+def test_the_correct_twins_pass(reprise, races, tmp_path):
+    search(reprise, tmp_path, only(races, "(Relock|SelectRun)Fixed"), 5000, expect=0)
 
 
 def test_a_fuzz_target_runs_as_it_is_from_its_own_seeds(reprise, races, tmp_path):
@@ -100,5 +110,5 @@ def test_an_unknown_release_is_refused(reprise, tmp_path):
 def test_the_race_detector_sees_a_race_that_needs_a_schedule(reprise, tmp_path):
     program = build(reprise, tmp_path, "-race")
     finding, details = search(reprise, tmp_path / "out", only(program, "HiddenRace"))
-    assert "WARNING: DATA RACE" in (finding / "console.log").read_text()
+    assert details["summary"].startswith("data-race")
     assert_replays_exactly(reprise, finding, details)

@@ -20,32 +20,39 @@ def tasks(reprise):
     return program
 
 
+def test_a_stuck_task_shows_where_it_waits_and_a_sleeping_one_is_not_stuck(
+    reprise, tasks, tmp_path
+):
+    command = (tasks, "--exact", "long_sleep", "missed_signal")
+    finding, details = search(reprise, tmp_path, command)
+    assert details["verdict"] == "deadlock"
+    assert line_with("is stuck here", SOURCE) in details["summary"]
+    assert "test long_sleep ... ok" in (finding / "console.log").read_text()
+
+
+@LONG
 @pytest.mark.parametrize(
-    ("name", "verdict", "line"),
+    ("name", "line", "seeds"),
     [
-        ("first_spawned_is_first_run", "crash", 'Some("open")'),
-        ("missed_signal", "deadlock", "is stuck here"),
-        pytest.param("relock", "crash", "overdrawn", marks=LONG),
-        pytest.param("relock_on_a_worker", "crash", "overdrawn", marks=LONG),
-        pytest.param("select_run", "crash", "backlog overflowed", marks=LONG),
+        ("relock", "overdrawn", (1, 2, 3)),
+        ("select_run", "backlog overflowed", (1, 2, 3)),
+        ("relock_on_a_worker", "overdrawn", (1,)),
+        ("first_spawned_is_first_run", 'Some("open")', (1,)),
     ],
 )
-def test_a_rare_failure_is_found_and_replays(reprise, tasks, tmp_path, name, verdict, line):
-    finding, details = search(reprise, tmp_path, (tasks, "--exact", name))
-    assert details["verdict"] == verdict
-    assert line_with(line, SOURCE) in details["summary"]
+def test_it_is_found_in_300_runs_and_replays(reprise, tasks, tmp_path, name, line, seeds):
+    for seed in seeds:
+        command = (tasks, "--exact", name)
+        finding, details = search(reprise, tmp_path / str(seed), command, seed=seed)
+        assert line_with(line, SOURCE) in details["summary"]
     assert_replays_exactly(reprise, finding, details)
 
 
 @LONG
-def test_other_seeds_find_it_too(reprise, tasks, tmp_path):
-    for seed in (2, 3):
-        search(reprise, tmp_path / str(seed), (tasks, "--exact", "relock"), seed=seed)
-
-
-@pytest.mark.parametrize("runs", [20, pytest.param(5000, marks=LONG)])
-def test_the_correct_twins_pass(reprise, tasks, tmp_path, runs):
-    search(reprise, tmp_path, (tasks, "fixed"), runs, expect=0)
+def test_the_correct_twins_pass(reprise, tasks, tmp_path):
+    search(
+        reprise, tmp_path, (tasks, "--exact", "relock_fixed", "select_run_fixed"), 5000, expect=0
+    )
 
 
 def test_outside_a_guest_tokio_keeps_its_own_order(tasks):

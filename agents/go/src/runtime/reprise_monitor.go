@@ -64,7 +64,10 @@ type repriseMemory struct {
 	comparisons            [4096]repriseComparison
 }
 
-const repriseSharedAddress uintptr = 0xffffffff7fa00000
+const (
+	repriseSharedAddress uintptr = 0xffffffff7fa00000
+	repriseLevelsAddress         = repriseSharedAddress + 0x3e0000
+)
 
 //go:nosplit
 func repriseShared() *repriseMemory {
@@ -78,9 +81,12 @@ func repriseLevel(gp *g) int32 {
 	if gp.reprise.fiber == 0 {
 		return 0
 	}
-	levels := (*[repriseMaxFibers]int32)(unsafe.Pointer(repriseSharedAddress + 0x3e0000))
+	levels := (*[repriseMaxFibers]int32)(unsafe.Pointer(repriseLevelsAddress))
 	return levels[gp.reprise.fiber%repriseMaxFibers]
 }
+
+// No goroutine's level is above this.
+func repriseTopLevel() int32 { return *(*int32)(unsafe.Pointer(repriseLevelsAddress - 4)) }
 
 // repriseCall returns 0 if the call fails, as each does outside a guest.
 //

@@ -123,7 +123,7 @@ func repriseCollect(pp *p) {
 
 // repriseBest returns the first ready goroutine of the highest level, and the one before it.
 func repriseBest() (best, beforeBest *g, level int64) {
-	const beyondLevels = 1 << 32
+	const beyondLevels, longestLook = 1 << 32, 512
 	level = -2 * beyondLevels
 	fibers := 0
 	var before *g
@@ -139,6 +139,11 @@ func repriseBest() (best, beforeBest *g, level int64) {
 		}
 		if own > level {
 			best, beforeBest, level = gp, before, own
+		}
+		// Thousands may be ready, and then a raised one waits until it is near the front.
+		if fibers > 1 && reprise.patient == 0 &&
+			(level >= int64(repriseTopLevel()) || level >= 0 && fibers > longestLook) {
+			break
 		}
 	}
 	if fibers > 1 {

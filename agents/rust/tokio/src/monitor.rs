@@ -3,7 +3,6 @@
 use std::arch::asm;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const FIRST_FIBER: usize = 32768;
 const MAX_FIBERS: usize = 32768;
 const LEVELS: *const i32 = 0xffff_ffff_7fde_0000_usize as _;
 
@@ -42,9 +41,10 @@ pub fn level(fiber: usize) -> i32 {
     unsafe { LEVELS.add(fiber % MAX_FIBERS).read_volatile() }
 }
 
-/// The highest level of the fibers up to `newest`, those that have ended included.
-pub fn highest_level(newest: usize) -> i32 {
-    (FIRST_FIBER..=newest).map(level).max().unwrap_or(0)
+/// No fiber's level is above this. Only a fiber may ask.
+pub fn top_level() -> i32 {
+    // SAFETY: As for `level`.
+    unsafe { LEVELS.sub(1).read_volatile() }
 }
 
 /// The branch that a `select!` polls first. It is put in line, so that each has a site of its own.

@@ -5,7 +5,7 @@
 //! higher one has stepped back too, it is the highest that is ready.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 use std::task::{Context, Waker};
 use std::time::Duration;
@@ -16,8 +16,9 @@ use super::stuck;
 /// Wakes a task after the others that are ready.
 pub type Defer = fn(&Waker);
 
-/// A higher fiber may belong to a runtime that nobody drives any more.
-const MOST_STEPS_BACK: u32 = 256;
+/// Bounds the cost with thousands of tasks. A higher fiber may also belong to a runtime that nobody
+/// drives any more.
+const MOST_STEPS_BACK: u32 = 64;
 
 pub struct Record {
     pub site: usize,
@@ -30,16 +31,15 @@ pub struct Record {
 
 pub struct Fibers {
     pub live: BTreeMap<usize, Record>,
-    stepped_back: Vec<usize>,
-    newest: usize,
+    /// Levels and ids.
+    stepped_back: BTreeSet<(i32, usize)>,
     turns_taken: u64,
 }
 
 pub fn fibers() -> MutexGuard<'static, Fibers> {
     static FIBERS: Mutex<Fibers> = Mutex::new(Fibers {
         live: BTreeMap::new(),
-        stepped_back: Vec::new(),
-        newest: 0,
+        stepped_back: BTreeSet::new(),
         turns_taken: 0,
     });
     FIBERS
@@ -94,6 +94,7 @@ pub struct Turns {
     has_arrived: bool,
     steps_back: u32,
     turns_seen: u64,
+    level_seen: i32,
 }
 
 impl Turns {
@@ -109,7 +110,6 @@ impl Turns {
             quiet_rounds: 0,
         };
         let mut fibers = fibers();
-        fibers.newest = fibers.newest.max(id);
         // Ids come round again in the end. The old record's waker must not be dropped under the lock.
         let _old = fibers.live.insert(id, record);
         drop(fibers);
@@ -120,6 +120,7 @@ impl Turns {
             has_arrived: false,
             steps_back: 0,
             turns_seen: 0,
+            level_seen: 0,
         })
     }
 
@@ -172,13 +173,13 @@ impl Turns {
         };
         let level = monitor::level(self.id);
         let mut fibers = fibers();
-        fibers.stepped_back.retain(|&id| id != self.id);
+        fibers.stepped_back.remove(&(self.level_seen, self.id));
         let has_seen_all = self.steps_back > 0 && self.turns_seen == fibers.turns_taken;
         let is_outranked = if has_seen_all {
-            let mut others = fibers.stepped_back.iter();
-            others.any(|&id| monitor::level(id) > level)
+            let highest = fibers.stepped_back.last();
+            highest.is_some_and(|&(other, _)| other > level)
         } else {
-            monitor::highest_level(fibers.newest) > level
+            monitor::top_level() > level
         };
         if !is_outranked {
             return false;
@@ -189,7 +190,8 @@ impl Turns {
         }
         self.steps_back += 1;
         self.turns_seen = fibers.turns_taken;
-        fibers.stepped_back.push(self.id);
+        self.level_seen = level;
+        fibers.stepped_back.insert((level, self.id));
         drop(fibers);
         defer(waker);
         true
@@ -200,7 +202,7 @@ impl Drop for Turns {
     #[inline(never)]
     fn drop(&mut self) {
         let mut fibers = fibers();
-        fibers.stepped_back.retain(|&id| id != self.id);
+        fibers.stepped_back.remove(&(self.level_seen, self.id));
         let _record = fibers.live.remove(&self.id);
         drop(fibers);
     }

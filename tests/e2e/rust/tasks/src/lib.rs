@@ -99,6 +99,10 @@ async fn missed_signal() {
 #[tokio::test(flavor = "multi_thread")]
 async fn missed_signal_fixed() {
     signal_a_waiter(Notify::notify_one).await;
-    // A long sleep is no deadlock.
-    tokio::time::sleep(Duration::from_secs(1200)).await;
+}
+
+#[tokio::test]
+async fn long_sleep() {
+    let sleeper = tokio::spawn(tokio::time::sleep(Duration::from_secs(1200)));
+    sleeper.await.unwrap();
 }
