@@ -129,7 +129,7 @@ bool Fuzzer::complete(const Batch& batch, size_t index, Outcome& outcome, Execut
   const uint64_t limit_ns = batch.options.busy_limit_ns;
   // A harness that is cut short while it waits for a sleeping thread looks stranded.
   const bool is_cut = outcome.cause == Cause::busy_budget ||
-                      (outcome.cause == Cause::deadlock && outcome.busy_ns >= limit_ns);
+                      (outcome.verdict == Verdict::deadlock && outcome.busy_ns >= limit_ns / 2);
   if (limit_ns == 0 || !is_cut) return true;
   if (batch.trials[index].is_mutation() && !hangs_.deserves_full_time(outcome)) return false;
   search_lock.unlock();

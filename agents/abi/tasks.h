@@ -29,6 +29,9 @@ enum reprise_task_call {
   REPRISE_CALL_ARRIVE = 33,
   /* Returns one of b options, from 0, for the choice at the site a: a `select`, a map's order. */
   REPRISE_CALL_CHOOSE = 34,
+  /* Returns 1 if the run has mostly idled, and is near the end of a budget. A scheduler that knows
+   * which fibers are stranded reports them then, by REPRISE_CALL_CRASH with the text "deadlock". */
+  REPRISE_CALL_IS_LATE = 40,
 };
 
 /* `kind` is a reprise_event_kind, and `site` an address in the user's code. */

@@ -163,6 +163,12 @@ static bool harness_sleeps_through(void) {
          reprise_wait_has_timeout(frame_of(harness));
 }
 
+bool is_late(void) {
+  const struct reprise_limits* limits = &CONTROL->limits;
+  return REPORT->idle_ns > busy_ns() && (REPORT->idle_ns > limits->idle_ns / 8 * 7 ||
+                                         busy_ns() - forgiven_ns > limits->busy_ns / 8 * 7);
+}
+
 static void check_busy_budget(void) {
   const uint64_t limit_ns = CONTROL->limits.busy_ns;
   if (busy_ns() - forgiven_ns <= limit_ns / 2) return;

@@ -98,6 +98,8 @@ long task_call(uint64_t call, uint64_t a, uint64_t b) {
       return arrive(a, b);
     case REPRISE_CALL_CHOOSE:
       return choose(a & ((1ULL << 48) - 1), (uint32_t)b);
+    case REPRISE_CALL_IS_LATE:
+      return is_late();
     default:
       return -EINVAL;
   }

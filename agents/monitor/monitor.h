@@ -67,6 +67,8 @@ uint64_t time_to_timer_ns(void);
 bool wait_for_idle(uint64_t quiet_ns, uint64_t limit_ns);
 /* Sleeps without letting the guest count as idle. */
 void stay_away(uint64_t microseconds);
+/* For REPRISE_CALL_IS_LATE. */
+bool is_late(void);
 
 /* scheduler.c */
 void adopt_current(unsigned role);

@@ -24,6 +24,7 @@ const (
 	repriseCallFiberWakes = 32
 	repriseCallArrive     = 33
 	repriseCallChoose     = 34
+	repriseCallIsLate     = 40
 
 	repriseEntryFunction = 0
 	repriseEntryTest     = 2

@@ -169,18 +169,15 @@ func repriseBeforeExit(code int) {
 		repriseExcuseFailure()
 	} else if repriseRun.hasBegun && reprise.patient == 0 && reprise.company {
 		repriseLetOthersFinish()
-		repriseLookForStuck(true)
+		repriseLookForStuck(true, 0)
 	}
 	repriseHandInCounters()
 }
 
 // A timer that a test has left behind may well fail it, long after it would have exited.
-//
-//go:nosplit
 func repriseExcuseFailure() {
-	if repriseRun.inOvertime {
-		systemstack(repriseHandInCounters)
-		exit(0)
+	if repriseRun.inOvertime && getg() != reprise.patient.ptr() {
+		gopark(nil, nil, waitReasonPanicWait, traceBlockForever, 1)
 	}
 }
 

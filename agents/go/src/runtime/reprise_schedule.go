@@ -10,6 +10,7 @@ type repriseGoroutine struct {
 	// 0 for the runtime's own goroutines. In a g0, the fiber that the thread is known to run.
 	fiber  uint32
 	level  int32 // When its turn began.
+	turn   int   // The number of that turn.
 	awayNs int64 // For how long it is about to yield.
 }
 
@@ -103,7 +104,7 @@ func repriseExecutes(gp *g) {
 	if reprise.on {
 		reprise.turns++
 		reprise.outranked = false
-		gp.reprise.level = repriseLevel(gp)
+		gp.reprise.level, gp.reprise.turn = repriseLevel(gp), reprise.turns
 		repriseAnnounce(gp.reprise.fiber)
 	}
 }

@@ -1,5 +1,6 @@
 // Finds goroutines that are blocked for ever. That is certain if the garbage collector shows that
 // nothing which can still run can reach what they wait on, or if nothing can run at all.
+// Otherwise it is assumed when the run's time is nearly up.
 //
 // One that waits to receive may just be a worker that no test shuts down. Such a one is only named
 // in the output. If the host sees it left behind in some runs and not in others, it puts the name
@@ -68,14 +69,22 @@ func repriseNextTimer() int64 {
 // repriseWatch looks ever more seldom, since each look costs a collection. Waiting is cheap for
 // the host, so it looks early only if goroutines keep busy.
 func repriseWatch() {
-	const busyTurns = 500
+	const busyTurns, second = 500, 1e9
 	repriseWatcher.set(getg())
-	turns := reprise.turns
-	for ns := int64(16e6); reprise.patient == 0; ns = min(ns*4, 600e9) {
-		timeSleep(ns)
-		if reprise.patient == 0 && (ns >= 1e9 || reprise.turns-turns > busyTurns) {
-			turns = reprise.turns
-			repriseLookForStuck(false)
+	var waitedNs, lookedNs int64
+	for {
+		turn := reprise.turns
+		roundNs := max(min(3*waitedNs, second), 16e6, waitedNs/16)
+		timeSleep(roundNs)
+		waitedNs += roundNs
+		switch {
+		case reprise.patient != 0:
+			return
+		case repriseCall(repriseCallIsLate, 0, 0) != 0:
+			repriseLookForStuck(false, turn)
+		case waitedNs >= 4*lookedNs && (waitedNs >= second || reprise.turns-turn > busyTurns):
+			lookedNs = waitedNs
+			repriseLookForStuck(false, 0)
 		}
 	}
 }
@@ -90,7 +99,8 @@ func repriseIsSuspect(name string) bool {
 }
 
 // repriseLookForStuck ends the run if it finds a deadlock. If `atEnd`, the tests have passed.
-func repriseLookForStuck(atEnd bool) {
+// A goroutine that has waited since before the turn `givenUp` needs no proof.
+func repriseLookForStuck(atEnd bool, givenUp int) {
 	countsLeaks := gogetenv("REPRISE_GO_LEAKS") != "ignore"
 	if atEnd && !countsLeaks {
 		return
@@ -120,7 +130,8 @@ func repriseLookForStuck(atEnd bool) {
 	for _, gp := range waiting {
 		isUnreachable := readgstatus(gp) == _Gleaked
 		// Once the program has ended, a global channel may rightly have no other end.
-		isForEver := isUnreachable || allWait && (!atEnd || gp.waitreason.isMutexWait())
+		isForEver := isUnreachable || gp.reprise.turn < givenUp ||
+			allWait && (!atEnd || gp.waitreason.isMutexWait())
 		name := funcname(findfunc(gp.startpc))
 		switch {
 		case !repriseWaitsForGoroutine(gp):

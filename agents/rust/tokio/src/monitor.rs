@@ -13,6 +13,7 @@ pub enum Call {
     FiberRuns = 31,
     Arrive = 33,
     Choose = 34,
+    IsLate = 40,
 }
 
 /// Returns `None` outside a guest.

@@ -16,10 +16,6 @@ use std::time::Duration;
 use super::monitor::{self, Call};
 use super::turns::fibers;
 
-/// Idle time is free. Together they stay short of the hour after which the monitor gives up.
-const ROUND: Duration = Duration::from_secs(300);
-const QUIET_ROUNDS: u32 = 10;
-
 const MOST_FRAMES: usize = 48;
 const MOST_TASKS: usize = 16;
 
@@ -47,26 +43,33 @@ pub fn start_watching() {
     });
 }
 
+/// Nothing says that a future will never be woken, so this waits until the run is nearly over. Idle
+/// time is free.
 fn watch() {
+    let mut waited = Duration::ZERO;
     loop {
-        std::thread::sleep(ROUND);
+        let round = Duration::from_secs(1).max(waited / 16);
+        std::thread::sleep(round);
+        waited += round;
         let mut fibers = fibers();
-        let mut is_stuck = false;
-        for record in fibers.live.values_mut() {
-            record.quiet_rounds += 1;
-            is_stuck |= record.is_root && record.quiet_rounds > QUIET_ROUNDS;
-        }
+        let records = || fibers.live.values();
         // If a task blocks its thread, the monitor's stacks of the threads say more.
-        if is_stuck && !fibers.live.values().any(|record| record.is_running) {
+        if records().any(|record| record.is_root && record.is_quiet)
+            && !records().any(|record| record.is_running)
+            && monitor::call(Call::IsLate, 0, 0) == Some(1)
+        {
             drop(fibers);
             return report();
+        }
+        for record in fibers.live.values_mut() {
+            record.is_quiet = true;
         }
     }
 }
 
 fn report() {
     let waiting: Vec<_> = (fibers().live.iter())
-        .filter(|(_, record)| record.quiet_rounds > QUIET_ROUNDS)
+        .filter(|(_, record)| record.is_quiet)
         .map(|(&id, record)| (id, record.site, record.is_root, record.waker.clone()))
         .collect();
     IS_TRACING.store(true, Ordering::Relaxed);

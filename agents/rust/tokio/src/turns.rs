@@ -25,8 +25,8 @@ pub struct Record {
     pub is_root: bool,
     pub waker: Option<Waker>,
     pub is_running: bool,
-    /// How many of the watcher's rounds have passed since it was polled.
-    pub quiet_rounds: u32,
+    /// It has not been polled since the watcher last looked.
+    pub is_quiet: bool,
 }
 
 pub struct Fibers {
@@ -107,7 +107,7 @@ impl Turns {
             is_root,
             waker: None,
             is_running: false,
-            quiet_rounds: 0,
+            is_quiet: false,
         };
         let mut fibers = fibers();
         // Ids come round again in the end. The old record's waker must not be dropped under the lock.
@@ -153,7 +153,7 @@ impl Turns {
         turn.has_polled = true;
         if let Some(record) = fibers().live.get_mut(&self.id) {
             record.is_running = true;
-            record.quiet_rounds = 0;
+            record.is_quiet = false;
             record.waker.get_or_insert_with(|| cx.waker().clone());
         }
         RUNNING.with(|running| {

@@ -3,6 +3,7 @@ package races
 
 import (
 	"bytes"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -133,9 +134,10 @@ func TestMapOrder(t *testing.T) {
 
 func TestLockOrder(t *testing.T) {
 	var first, second sync.Mutex
-	// A ticker keeps Go itself from noticing.
+	// This keeps Go itself from noticing, and the garbage collector too.
 	go func() {
-		for range time.Tick(100 * time.Millisecond) {
+		for range time.Tick(5 * time.Second) {
+			runtime.KeepAlive(&first)
 		}
 	}()
 	together(func() {
