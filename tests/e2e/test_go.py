@@ -65,7 +65,6 @@ def test_each_rare_failure_is_found_and_named_by_its_line(reprise, races, tmp_pa
     [
         ("Relock", "overdrawn"),
         ("SelectRun", "backlog overflowed"),
-        ("LockOrder", "Waits for the second"),
     ],
 )
 def test_any_seed_finds_it_in_300_runs(reprise, races, tmp_path, name, line):
@@ -73,6 +72,13 @@ def test_any_seed_finds_it_in_300_runs(reprise, races, tmp_path, name, line):
         finding, details = search(reprise, tmp_path / str(seed), only(races, name), seed=seed)
         assert line_with(line, SOURCE) in details["summary"]
     assert_replays_exactly(reprise, finding, details)
+
+
+@LONG
+def test_a_deadlock_that_the_collector_cannot_prove_has_its_stacks(reprise, races, tmp_path):
+    _, details = search(reprise, tmp_path, only(races, "LockOrder"))
+    assert details["verdict"] == "deadlock"
+    assert line_with("Waits for the second", SOURCE) in details["summary"]
 
 
 @LONG
