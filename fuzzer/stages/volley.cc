@@ -33,15 +33,17 @@ class VolleyStage : public Stage {
 
   void plan_own_run(Round& round) override {
     const TargetSettings& target = search_.options.target;
-    const size_t goal = std::clamp<size_t>(pace_.affordable_messages(target), 1, kVolleyMessages);
+    const size_t affordable = pace_.affordable_messages(target);
+    const size_t goal = std::clamp<size_t>(affordable, 1, kVolleyMessages);
+    // A haul is sent whole, and each of its variants may bring its own conversation.
+    const size_t haul = std::clamp<size_t>(affordable / 3, 1, kVariantsPerGroup);
     Volley volley;
     for (size_t groups = 0; volley.messages.size() < goal && groups < goal; ++groups) {
       const auto source = static_cast<Source>(sources_.pick(search_.rng));
       if (source == Source::model) {
         add_generated(volley);
       } else {
-        add_group(volley, goal,
-                  source == Source::vein ? veins_.dig(kVariantsPerGroup) : std::nullopt);
+        add_group(volley, goal, source == Source::vein ? veins_.dig(haul) : std::nullopt);
       }
     }
     Bytes input = join_within(model_, volley.messages, target.max_input_bytes);
