@@ -12,7 +12,9 @@ constexpr size_t kFollowUpsOverBudget = 3;
 /// Uses the comparisons of an entry's own run.
 class ReplaceStage : public Stage {
  public:
-  explicit ReplaceStage(SearchState& search) : Stage(search, {"replace", 10}) {}
+  /// An uninstrumented service logs nothing, and its harness has little to compare.
+  explicit ReplaceStage(SearchState& search)
+      : Stage(search, {"replace", search.fuzzes_service() ? 1.0 : 10}) {}
 
   bool applies(const Entry& entry, const Study* study) const override {
     return study != nullptr && !study->comparisons.replacements.empty() &&

@@ -6,8 +6,11 @@ namespace {
 /// Tries smaller variants of an entry. One that still reaches all that it owns takes its place.
 class TrimStage : public Stage {
  public:
+  /// Of an uninstrumented service, only entries of little worth can be trimmed.
   explicit TrimStage(SearchState& search)
-      : Stage(search, {.name = "trim", .prior = 16, .shrink_reward = 0.05}) {}
+      : Stage(
+            search,
+            {.name = "trim", .prior = search.fuzzes_service() ? 1.0 : 16, .shrink_reward = 0.05}) {}
 
   bool applies(const Entry& entry, const Study* /*study*/) const override {
     return search_.is_untrimmed(entry);
