@@ -15,17 +15,18 @@ constexpr int kMaxSchemaDepth = 24;
 constexpr int64_t kMaxSchemaChecks = 10'000;
 constexpr int64_t kSchemaChecksPerByte = 10;
 
-constexpr std::string_view kFormatSamples[][2] = {{"date-time", "2024-02-29T12:00:00Z"},
-                                                  {"date", "2024-02-29"},
-                                                  {"time", "12:00:00Z"},
-                                                  {"duration", "PT5S"},
-                                                  {"email", "a@example.test"},
-                                                  {"hostname", "example.test"},
-                                                  {"ipv4", "127.0.0.1"},
-                                                  {"ipv6", "::1"},
-                                                  {"uri", "http://example.test/a"},
-                                                  {"uuid", "123e4567-e89b-42d3-a456-426614174000"},
-                                                  {"byte", "dGVzdA=="}};
+constexpr std::string_view kFormatSamples[][2] = {
+    {"date-time", "2024-02-29T12:00:00Z|2040-01-01T00:00:00.5+01:00"},
+    {"date", "2024-02-29|2040-01-01"},
+    {"time", "12:00:00Z"},
+    {"duration", "PT5S"},
+    {"email", "a@example.test"},
+    {"hostname", "example.test"},
+    {"ipv4", "127.0.0.1"},
+    {"ipv6", "::1"},
+    {"uri", "http://example.test/a|https://a:b@[::1]:8/%41?c=d#e"},
+    {"uuid", "123e4567-e89b-42d3-a456-426614174000"},
+    {"byte", "dGVzdA=="}};
 
 bool has_type(const Json& value, const Json& type) {
   if (type.kind == Json::Kind::array) {
@@ -118,7 +119,7 @@ std::string violation(const Json& value, const Json& reference, const Json& root
 
 }  // namespace
 
-std::string_view sample_of_format(std::string_view format) {
+std::string_view samples_of_format(std::string_view format) {
   for (const auto& [name, sample] : kFormatSamples) {
     if (name == format) return sample;
   }
@@ -135,7 +136,7 @@ bool is_wholly_checked(const Json& value, const Json& reference, const Json& roo
           (value.kind == Json::Kind::number
                ? std::abs(value.number()) < INT16_MAX &&
                      value.text.find_first_not_of(kDigits) == kNowhere
-               : value.text == sample_of_format(keyword.text) && !value.text.empty());
+               : std::ranges::count(split(samples_of_format(keyword.text), "|"), value.text) != 0);
       if (!is_met && !keyword.key.starts_with("x-") &&
           !is_any_of(keyword.key, {"type",
                                    "enum",

@@ -14,7 +14,7 @@ std::string schema_violation(const Json& value, const Json& schema, const Json& 
 /// all of it.
 bool is_wholly_checked(const Json& value, const Json& schema, const Json& root);
 
-/// A string that has the format. Empty for an unknown one.
-std::string_view sample_of_format(std::string_view format);
+/// Strings that have the format, with `|` between them. Empty for an unknown one.
+std::string_view samples_of_format(std::string_view format);
 
 }  // namespace reprise

@@ -155,8 +155,12 @@ class Schema::Generator {
   }
 
   std::string string(const Parts& parts) {
-    const std::string_view sample = sample_of_format(keyword(parts, "format").text);
-    if (!sample.empty()) return std::string(sample);
+    const std::string_view samples = samples_of_format(keyword(parts, "format").text);
+    if (!samples.empty()) return values_.pick(samples);
+    if (!keyword(parts, "minLength") && !keyword(parts, "maxLength") && rng_.one_in(3)) {
+      return values_.pick(
+          "0|A_1|a b|a=b|a.test.|127.0.0.1|\xc3\xa9\xe4\xb8\xad\xf0\x9f\x90\xb1|\t\"\\\x01");
+    }
     std::string text = values_.word();
     text.resize(count(parts, "minLength", "maxLength", rng_.one_in(16) ? 300 : text.size()), 'a');
     return text;
