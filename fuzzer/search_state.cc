@@ -10,11 +10,15 @@ constexpr size_t kMaxStudies = 384;
 constexpr size_t kMinRoundRuns = 16;
 constexpr size_t kMaxRoundRuns = 128;
 
+bool has_plain_service(const SearchOptions& options) {
+  return options.watches_programs && options.target.workload.kind != Workload::operations;
+}
+
 FeedbackOptions feedback_options_of(const SearchOptions& options) {
   const InputModel* model = options.model;
   return {.counts_hits = model == nullptr || model->values_hit_counts(),
           .hears_replies =
-              options.watches_programs || (model != nullptr && model->holds_conversations()),
+              has_plain_service(options) || (model != nullptr && model->holds_conversations()),
           .value_profile = options.value_profile && options.feedback};
 }
 
@@ -99,9 +103,7 @@ std::vector<Bytes> SearchState::words_of(std::span<const uint32_t> blocks) const
   return words;
 }
 
-bool SearchState::fuzzes_service() const {
-  return options.watches_programs && options.target.workload.kind != Workload::operations;
-}
+bool SearchState::fuzzes_service() const { return has_plain_service(options); }
 
 bool SearchState::is_untrimmed(const Entry& entry) const {
   const size_t patience =
