@@ -137,9 +137,11 @@ int go_build(const Words& arguments) {
   Words command = go_compiler_flags(request, modules);
   command.insert(command.begin(), {overlay.root / "bin/go", arguments[0]});
   command.push_back("-overlay=" + overlay_file.string());
-  command.push_back(fmt::format(
-      "-ldflags={} -s=false -w=false -X runtime.repriseLocalModules=main,command-line-arguments,{}",
-      request.linker_flags, fmt::join(modules, ",")));
+  // The linker would refuse the runtime's references to the atomic operations that we rename.
+  command.push_back(
+      fmt::format("-ldflags={} -s=false -w=false -checklinkname=0 "
+                  "-X runtime.repriseLocalModules=main,command-line-arguments,{}",
+                  request.linker_flags, fmt::join(modules, ",")));
   command.insert(command.end(), request.others.begin(), request.others.end());
   return Subprocess({.command = command,
                      .environment = {"GOROOT=" + overlay.root.string(), "GOTOOLCHAIN=local"},

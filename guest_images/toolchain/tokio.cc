@@ -15,8 +15,8 @@ void check_tokio(std::string_view package_id, const fs::path& library) {
     log_warning(
         "tokio {} is built as it is, so the order of its tasks and the choices of `select!` will "
         "NOT be searched, only its threads. That needs a release from 1.38 to 1.{}: see `cargo "
-        "update tokio --precise`. If it is one, run `cargo clean --profile reprise` once",
-        version, kNewestMinor);
+        "update tokio --precise`. If it is one, remove {} once",
+        version, kNewestMinor, library.parent_path().parent_path().native());
   } else if (leading_number(text_after(version, ".")) > kNewestMinor) {
     log_warning(
         "tokio {} is newer than 1.{}, the last that Reprise was tried with. Every hook fits it, "
