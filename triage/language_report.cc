@@ -52,7 +52,9 @@ std::optional<PrintedReport> find_go_test_failure(std::string_view output) {
   PrintedReport report{"test-failure", "", {{.function = name}}};
   auto line =
       std::find_if(verdict + 1, lines.end(), [](auto one) { return !one.starts_with(' '); });
-  while (line != lines.begin() && !(*--line).ends_with("RUN   " + name)) {
+  while (line != lines.begin()) {
+    --line;
+    if (line->ends_with("RUN   " + name)) break;
     const std::string_view logged = trimmed(*line);
     const std::string_view file = text_before(logged, ":");
     const std::string_view rest = text_after(logged, ":");
