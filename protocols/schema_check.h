@@ -12,7 +12,7 @@ std::string schema_violation(const Json& value, const Json& schema, const Json& 
 
 /// Whether schema_violation leaves out no keyword that applies to `value`, and the schema declares
 /// all of it.
-bool is_wholly_checked(const Json& value, const Json& schema, const Json& root);
+bool is_wholly_checked(const Json& value, const Json& reference, const Json& root);
 
 /// Strings that have the format, with `|` between them. Empty for an unknown one.
 std::string_view samples_of_format(std::string_view format);
