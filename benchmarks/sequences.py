@@ -12,8 +12,6 @@ from pathlib import Path
 from rig import ROOT, option_parser, print_header, print_row, run, work_folder
 
 DAEMONS = ["machine", "ledger", "handshake", "session", "pool", "cluster", "cache", "upload"]
-# The runs that chance takes vary as widely as their mean.
-CHANCE_TRIALS = 31
 
 
 def write_target(folder: Path, server: Path, daemon: str) -> None:
@@ -29,7 +27,12 @@ def write_target(folder: Path, server: Path, daemon: str) -> None:
 
 
 def main() -> int:
-    parser = option_parser(__doc__, ("--seeds", 5, "searches of each"), ("--runs", 3000, "at most"))
+    parser = option_parser(
+        __doc__,
+        ("--seeds", 5, "searches of each"),
+        ("--runs", 3000, "at most"),
+        ("--trials", 31, "of chance, which varies widely"),
+    )
     parser.add_argument("daemons", nargs="*", metavar="DAEMON", help="by default, all eight")
     options = parser.parse_args()
     seeds = range(1, options.seeds + 1)
@@ -50,7 +53,7 @@ def main() -> int:
             found = sum(bool(output.findings()) for output in outputs)
             missed += len(seeds) - found
             chance = statistics.median(
-                int(run(server, daemon, "chance", s).stdout) for s in range(1, CHANCE_TRIALS + 1)
+                int(run(server, daemon, "chance", s).stdout) for s in range(1, options.trials + 1)
             )
             ours = statistics.median(runs)
             print_row(

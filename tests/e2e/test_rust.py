@@ -155,6 +155,7 @@ def two_clients(tmp_path_factory):
     return files_of(tmp_path_factory.mktemp("seed"), [script])[0]
 
 
+@pytest.mark.long
 def test_a_race_between_tokios_workers_is_found_and_replays(reprise, two_clients, tmp_path):
     reprise("run", "tokio-race", two_clients, timeout=1800)
     finding, record = first_finding(reprise, "tokio-race", tmp_path, 10_000, "-i", two_clients)
